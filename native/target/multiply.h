@@ -1,0 +1,163 @@
+// The matrix product under every convolution, linear layer and attention head.
+#pragma once
+
+#include "simd.h"
+
+namespace corevoice::COREVOICE_TARGET {
+
+// Sums held in registers: 24 of 32 on AVX-512 and NEON, 12 of 16 elsewhere. Either is enough to
+// cover the latency of two multiply-add units and leaves registers for the operands.
+constexpr int kTileRows = COREVOICE_TILE_ROWS;
+constexpr int kTileVecs = COREVOICE_TILE_VECS;
+constexpr Index kTileColumns = kTileVecs * kLanes;
+
+// Rows are stored in groups of this many; every target's kTileRows divides it.
+constexpr Index kGroup = 12;
+
+// A matrix whose rows are cut into panels of kPanel channels, so that a register tile finds
+// all of its rows at fixed offsets from one pointer.
+struct Panels {
+  float* data;
+  Index panel_stride, group_stride;
+
+  // [groups][panels][kGroup][kPanel]: a product reads each group front to back.
+  static Panels grouped(float* data, Index channels) { return {data, kGroup * kPanel, kGroup * channels}; }
+
+  float* at(Index row, Index channel) const {
+    const size_t r = row, c = channel;
+    return data + r / kGroup * group_stride + c / kPanel * panel_stride + r % kGroup * kPanel + c % kPanel;
+  }
+};
+
+// Memory to pull into the L2 cache, a little at each step of a product.
+struct Upcoming {
+  const float* data = nullptr;
+  Index floats = 0;
+};
+
+struct TileJob {
+  const float* a;
+  Index a_panel_stride;
+  const float* weights;
+  Index depth;
+  const float* start;  // sums to continue from, or null; laid out like `out`
+  float* out;
+  Index out_panel_stride;
+  const char* ahead[2];
+  Index ahead_step[2];
+};
+
+// The inner loop takes this many inputs a turn, and prefetches enough weights to keep up over two row tiles.
+constexpr int kInputsPerTurn = 4;
+constexpr int kPrefetchesPerTurn = max(kTileColumns, kPanel) / 8;
+
+// Holds a sum in its register at this point. Left alone, GCC 12 reorders the unrolled steps and spills.
+COREVOICE_INLINE void pin([[maybe_unused]] Vec& sum) {
+#if defined(__x86_64__)
+  asm volatile("" : "+v"(sum));
+#elif defined(__aarch64__)
+  asm volatile("" : "+w"(sum));
+#endif
+}
+
+template <int Rows, int Vecs>
+void multiply_tile(TileJob& job) {
+  const auto column = [](int vec, Index panel_stride) {
+    return vec * kLanes / kPanel * panel_stride + vec * kLanes % kPanel;
+  };
+  const Index out_stride = job.out_panel_stride, weight_stride = job.depth * kPanel;
+  Vec sums[Rows][Vecs];
+  COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)
+    COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
+      sums[r][v] = job.start ? load(job.start + r * kPanel + column(v, out_stride)) : Vec{};
+
+  const float *a = job.a, *weights = job.weights;
+  const char *first = job.ahead[0], *second = job.ahead[1];
+  const Index first_step = job.ahead_step[0], second_step = job.ahead_step[1];
+  const Index a_skip = job.a_panel_stride - kPanel;
+  for (Index panels = job.depth / kPanel; panels > 0; --panels, a += a_skip) {
+    const float* const panel_end = a + kPanel;
+    _Pragma("GCC unroll 1") do {
+      COREVOICE_UNROLL for (int i = 0; i < kPrefetchesPerTurn; ++i) prefetch_l2(first + i * first_step);
+      prefetch_l2(second);
+      first += kPrefetchesPerTurn * first_step;
+      second += second_step;
+      COREVOICE_UNROLL for (int k = 0; k < kInputsPerTurn; ++k) {
+        Vec w[Vecs];
+        COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) w[v] = load(weights + k * kPanel + column(v, weight_stride));
+        COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) {
+          const Vec value = splat(a[r * kPanel + k]);
+          COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) pin(sums[r][v] += value * w[v]);
+        }
+      }
+      a += kInputsPerTurn;
+      weights += kInputsPerTurn * kPanel;
+    } while (a != panel_end);
+  }
+  job.ahead[0] = first;
+  job.ahead[1] = second;
+
+  float* const out = job.out;
+  COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)
+    COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) store(out + r * kPanel + column(v, out_stride), sums[r][v]);
+}
+
+// Picks the tile that fits the rows and columns left at an edge.
+template <int Rows = kTileRows, int Vecs = kTileVecs>
+COREVOICE_INLINE void multiply_edge(TileJob& job, Index rows, Index columns) {
+  if constexpr (Vecs * kLanes > kPanel) {
+    if (columns < Vecs * kLanes) return multiply_edge<Rows, Vecs - kPanel / kLanes>(job, rows, columns);
+  }
+  if constexpr (Rows > 1) {
+    if (rows < Rows) return multiply_edge<Rows - 1, Vecs>(job, rows, columns);
+  }
+  multiply_tile<Rows, Vecs>(job);
+}
+
+// Columns [first, last) of a packed weight matrix.
+struct Weights {
+  const float* data;
+  Index depth, columns;
+  Index first, last;
+
+  const float* slab(Index input, Index column) const {
+    return data + input * columns + column / kPanel * min(kSlab, depth - input) * kPanel + column % kPanel;
+  }
+  Weights advanced(Index matrices) const { return {data + matrices * depth * columns, depth, columns, first, last}; }
+};
+
+// out = start + a · weights, where `start` is null or laid out like `out`, whose column 0 is weights.first.
+// Weights are fetched one step ahead, running on into the matrix that follows; `also` is fetched alongside.
+// Each sum runs over its inputs in order, so the result does not depend on how the work was divided.
+inline void multiply(Panels a, Index rows, Weights weights, const float* start, Panels out, Upcoming also = {}) {
+  constexpr Index kStride = max(kTileColumns, kPanel);
+  const Index row_tiles = ceil_div(rows, kTileRows);
+  const Index turns = row_tiles * ceil_div(weights.last - weights.first, kTileColumns) * weights.depth / kInputsPerTurn;
+  TileJob job;
+  job.a_panel_stride = a.panel_stride;
+  job.out_panel_stride = out.panel_stride;
+  job.ahead[1] = reinterpret_cast<const char*>(also.data ? also.data : a.data);
+  job.ahead_step[1] = min(64, ceil_div(also.floats * 4, turns));
+  job.ahead_step[0] = min(64, ceil_div(kTileColumns * 4 * kInputsPerTurn, row_tiles * kPrefetchesPerTurn));
+
+  for (Index input = 0; input < weights.depth; input += kSlab, start = out.data) {
+    job.depth = min(kSlab, weights.depth - input);
+    for (Index column = weights.first; column < weights.last; column += kTileColumns) {
+      job.weights = weights.slab(input, column);
+      if (column % kPanel == 0) {
+        const float* next = column + kStride < weights.last ? weights.slab(input, column + kStride)
+                            : input + kSlab < weights.depth ? weights.slab(input + kSlab, weights.first)
+                                                            : weights.advanced(1).slab(0, weights.first);
+        job.ahead[0] = reinterpret_cast<const char*>(next);
+      }
+      for (Index row = 0; row < rows; row += kTileRows) {
+        job.a = a.at(row, input);
+        job.out = out.at(row, column - weights.first);
+        job.start = start ? start + (job.out - out.data) : nullptr;
+        multiply_edge(job, rows - row, weights.last - column);
+      }
+    }
+  }
+}
+
+}  // namespace corevoice::COREVOICE_TARGET

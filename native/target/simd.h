@@ -1,0 +1,66 @@
+// The vector type of this target, and the functions computed on it.
+#pragma once
+
+#include "../kernels.h"
+
+#define COREVOICE_INLINE inline __attribute__((always_inline))
+#define COREVOICE_UNROLL _Pragma("GCC unroll 64")
+
+namespace corevoice::COREVOICE_TARGET {
+
+constexpr int kLanes = COREVOICE_LANES;
+using Vec = float __attribute__((vector_size(kLanes * 4)));
+using IntVec = int __attribute__((vector_size(kLanes * 4)));
+typedef float UnalignedVec __attribute__((vector_size(kLanes * 4), aligned(4)));
+
+COREVOICE_INLINE Vec load(const float* from) { return *reinterpret_cast<const UnalignedVec*>(from); }
+COREVOICE_INLINE void store(float* to, Vec value) { *reinterpret_cast<UnalignedVec*>(to) = value; }
+COREVOICE_INLINE Vec splat(float value) { return value - Vec{}; }
+COREVOICE_INLINE void prefetch_l1(const void* address) { __builtin_prefetch(address, 0, 3); }
+COREVOICE_INLINE void prefetch_l2(const void* address) { __builtin_prefetch(address, 0, 2); }
+
+constexpr Index min(Index a, Index b) { return a < b ? a : b; }
+constexpr Index max(Index a, Index b) { return a > b ? a : b; }
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
+COREVOICE_INLINE float sum_lanes(Vec v) {
+  float sum = 0;
+  for (int lane = 0; lane < kLanes; ++lane) sum += v[lane];
+  return sum;
+}
+
+// Adding 1.5 * 2^23 pushes the fraction out of a float and leaves the integer in its low bits.
+constexpr float kRounder = 12582912.f;
+
+// sin²(πx) for |x| < 2^22, by a fit on one period that is exact to fp32's rounding.
+COREVOICE_INLINE Vec sin_pi_squared(Vec x) {
+  const Vec r = x - ((x + kRounder) - kRounder), z = r * r;
+  return z * (9.86960426f + z * (-32.4696621f + z * (42.7269204f + z * (-30.0984803f + z * (13.0367969f + z * -3.33572875f)))));
+}
+
+// e^x, with x held to [-87, 87]. A NaN stays a NaN.
+COREVOICE_INLINE Vec exp(Vec x) {
+  x = x < -87.f ? splat(-87.f) : x;
+  x = x > 87.f ? splat(87.f) : x;
+  const Vec rounded = x * 1.44269504f + kRounder, n = rounded - kRounder;
+  const Vec r = (x - n * 0.693359375f) + n * 2.12194440e-4f;  // ln 2 in two parts; the first product is exact
+  const Vec tail = 0.5f + r * (0.16666577f + r * (0.041666465f + r * (0.00836317557f + r * 0.0013933643f)));
+  const Vec two_to_n = (Vec)((((IntVec)rounded + 127) & 0xff) << 23);
+  return (1.f + r + r * r * tail) * two_to_n;
+}
+
+COREVOICE_INLINE Vec sigmoid(Vec x) { return 1.f / (1.f + exp(-x)); }
+COREVOICE_INLINE Vec tanh(Vec x) { return 2.f * sigmoid(x + x) - 1.f; }
+
+// The tanh form of GELU.
+COREVOICE_INLINE Vec gelu(Vec x) { return x * sigmoid(1.59576912f * (x + 0.044715f * x * x * x)); }
+
+// Calls body(index, thread) for each index below `count`.
+template <class Body>
+void parallel(Workers& workers, Index count, Body body) {
+  workers.run(
+      int(count), [](void* context, int index, int thread) { (*static_cast<Body*>(context))(index, thread); }, &body);
+}
+
+}  // namespace corevoice::COREVOICE_TARGET

@@ -1,0 +1,27 @@
+// Compiled once per instruction set, each time in the namespace COREVOICE_TARGET.
+// These headers use no standard-library templates: the linker would share them between targets.
+#include "attention.h"
+#include "conv_direct.h"
+#include "conv_tiled.h"
+#include "layer_norm.h"
+#include "lstm.h"
+#include "tiles.h"
+
+#define COREVOICE_QUOTED(name) #name
+#define COREVOICE_NAME(name) COREVOICE_QUOTED(name)
+
+namespace corevoice::COREVOICE_TARGET {
+
+static void convolve(const Convolution& conv, Workers& workers) {
+  switch (conv.method) {
+    case Method::direct: return convolve_direct(conv, workers);
+    case Method::winograd8: return TiledConvolution<Winograd8>(conv).run(workers);
+    case Method::fft16: return TiledConvolution<Fourier<16>>(conv).run(workers);
+    case Method::fft32: return TiledConvolution<Fourier<32>>(conv).run(workers);
+  }
+}
+
+extern const Target target;
+const Target target = {COREVOICE_NAME(COREVOICE_TARGET), convolve, lstm, attend, layer_norm};
+
+}  // namespace corevoice::COREVOICE_TARGET

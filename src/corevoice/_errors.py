@@ -1,0 +1,21 @@
+"""The exceptions that corevoice raises."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Error(Exception):
+    """A refusal. The message is one line that names the cause and the cure."""
+
+
+class InputError(Error, ValueError):
+    """The text, file, name or setting that the caller gave cannot be used."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str], cure: str) -> InputError:
+    """The error for a name that is not among `known`, suggesting the nearest that is."""
+    wanted, by_lower_case = str(name).lower(), {option.lower(): option for option in known}
+    containing = [option for option in by_lower_case if len(wanted) > 2 and wanted in option]
+    nearest = difflib.get_close_matches(wanted, containing or by_lower_case, n=1, cutoff=0 if containing else 0.5)
+    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} {cure}")

@@ -1,0 +1,69 @@
+"""Rearranges a checkpoint's weights into the layout that native/kernels.h describes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corevoice.kernels.arrays import PANEL, Floats, empty, pad_axis
+from corevoice.kernels.tiles import weight_transform
+
+LAYOUT_VERSION = 1  # raise it when the layout or a transform changes, so that prepared weights are made again
+_SLAB = 256
+
+
+@dataclass(frozen=True)
+class PackedConv:
+    weights: Floats  # [products, channels in * channels out]
+    bias: Floats  # [channels out]
+    method: str
+    taps: int
+
+
+def best_method(taps: int, channels_in: int, channels_out: int) -> str:
+    """The fastest way to convolve a long signal; `benchmarks/convolution.py` measures the choices."""
+    if taps == 1 or taps > 16 or min(channels_in, channels_out) < 32:
+        return "direct"
+    return "winograd8" if taps <= 4 else "fft32"
+
+
+def pack_matrix(matrix: Floats) -> Floats:
+    """[inputs, outputs], both multiples of 16, to one flat matrix."""
+    slabs = [matrix[first : first + _SLAB] for first in range(0, len(matrix), _SLAB)]
+    return np.concatenate([slab.reshape(len(slab), -1, PANEL).transpose(1, 0, 2).ravel() for slab in slabs])
+
+
+def pack_conv(weight: Floats, bias: Floats | None, method: str | None = None) -> PackedConv:
+    """`weight` is [channels out, channels in, taps], as in PyTorch and ONNX."""
+    weight = pad_axis(pad_axis(weight, 0), 1)
+    channels_out, channels_in, taps = weight.shape
+    method = method or best_method(taps, channels_in, channels_out)
+    by_tap = np.stack([pack_matrix(weight[:, :, tap].T) for tap in range(taps)]).astype(np.float64)
+    transform = weight_transform(method, taps)
+    packed = empty(len(transform), channels_in * channels_out)
+    for product, mix in zip(packed, transform, strict=True):
+        product[:] = np.einsum("t,tw->w", mix, by_tap)
+        product[np.abs(product) < 1e-30] = 0  # these would make denormal products, which are slow
+    return PackedConv(packed, np.zeros(channels_out, np.float32) if bias is None else pad_axis(bias), method, taps)
+
+
+def pack_linear(weight: Floats, bias: Floats | None) -> PackedConv:
+    """`weight` is [outputs, inputs]."""
+    return pack_conv(weight[:, :, None], bias)
+
+
+def polyphase(weight: Floats, stride: int) -> Floats:
+    """Turns a transposed convolution's [in, out, size] into an ordinary one's [stride * out, in, taps].
+
+    Each row of that convolution, padded fully on both sides, holds `stride` rows of the transposed one.
+    """
+    channels_in, channels_out, size = weight.shape
+    phases = np.pad(weight, [(0, 0), (0, 0), (0, -size % stride)]).reshape(channels_in, channels_out, -1, stride)
+    return phases[:, :, ::-1].transpose(3, 1, 0, 2).reshape(stride * channels_out, channels_in, -1)
+
+
+def pack_recurrent(weight: Floats) -> Floats:
+    """An LSTM's recurrent weights, [2 directions, 4 * hidden, hidden] with gates in ONNX's order."""
+    hidden = weight.shape[2]
+    packed = empty(2, 4 * hidden * hidden)
+    packed[:] = weight.reshape(2, -1, PANEL, hidden).transpose(0, 1, 3, 2).reshape(2, -1)
+    return packed

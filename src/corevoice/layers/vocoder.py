@@ -1,0 +1,89 @@
+"""The blocks of HiFi-GAN and its descendants, with norms and activations fused into the convolutions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corevoice.kernels import Engine, Floats, Intake, PackedConv, Workspace, pack_conv, pad_axis, polyphase
+
+
+class Signal(NamedTuple):
+    values: Floats  # [rows, channels]
+    moments: Floats  # [2, channels]: mean and variance over the rows, for an instance norm
+
+
+Activation = Callable[[Floats], Intake]
+"""Gives the work before a convolution, from the moments of its input."""
+
+
+def leaky_relu(slope: float) -> Activation:
+    return lambda moments: Intake(leak=slope)
+
+
+def measured(values: Floats) -> Signal:
+    return Signal(values, np.stack([values.mean(axis=0), values.var(axis=0)]))
+
+
+def convolve(engine: Engine, x: Floats, conv: PackedConv, intake: Intake, **options: Any) -> Signal:
+    """`Engine.conv`, keeping the moments of the result."""
+    moments = np.empty((2, len(conv.bias)), np.float32)
+    return Signal(engine.conv(x, conv, intake, moments=moments, **options), moments)
+
+
+class Layer(NamedTuple):
+    activation: Activation
+    conv: PackedConv
+    dilation: int = 1
+
+
+ResidualBlock = Sequence[Sequence[Layer]]
+"""Steps of x + layers(x): two layers a step in HiFi-GAN's first kind of block, one in its second."""
+
+
+def residual_block(
+    engine: Engine, space: Workspace, block: ResidualBlock, x: Signal, out: Floats, gain: float, accumulate: bool
+) -> Signal:
+    """Stores gain * block(x) in `out`, or adds it."""
+    spares = [space.take(name, *out.shape) for name in ("block.a", "block.b")]
+    for index, (*first, last) in enumerate(block):
+        hidden = x
+        if first:
+            [(activation, conv, dilation)] = first
+            hidden = convolve(engine, x.values, conv, activation(x.moments), dilation=dilation, out=spares[0])
+        # A step writes to the spare that its last layer is not reading, which may be over its own residual.
+        ending: dict[str, Any] = {"out": spares[hidden.values is spares[0]]}
+        if index == len(block) - 1:
+            ending = {"out": out, "gain": gain, "accumulate": accumulate}
+        intake = last.activation(hidden.moments)
+        x = convolve(engine, hidden.values, last.conv, intake, dilation=last.dilation, residual=x.values, **ending)
+    return x
+
+
+def mean_of_blocks(engine: Engine, space: Workspace, blocks: Sequence[ResidualBlock], x: Signal) -> Floats:
+    """Multi-receptive-field fusion. The result lives in `space` until the next call."""
+    out = space.take("blocks.mean", *x.values.shape)
+    for index, block in enumerate(blocks):
+        residual_block(engine, space, block, x, out, 1 / len(blocks), accumulate=index > 0)
+    return out
+
+
+def pack_upsampler(weight: Floats, bias: Floats, stride: int) -> PackedConv:
+    """`weight` is a transposed convolution's [channels in, channels out, size]."""
+    return pack_conv(polyphase(pad_axis(weight, 1), stride), np.tile(pad_axis(bias), stride))
+
+
+@dataclass(frozen=True)
+class Upsampler:
+    """A transposed convolution, run as one ordinary convolution that yields `stride` rows at a time."""
+
+    conv: PackedConv
+    stride: int
+
+    def __call__(self, engine: Engine, space: Workspace, x: Floats, leak: float, first: int, rows: int) -> Floats:
+        """`rows` rows of the full result, from row `first`. They live in `space` until the next call."""
+        reach = self.conv.taps - 1
+        out = space.take("upsampled", len(x) + reach, len(self.conv.bias))
+        engine.conv(x, self.conv, Intake(leak=leak), pad=reach, out=out)
+        return out.reshape(len(out) * self.stride, -1)[first : first + rows]

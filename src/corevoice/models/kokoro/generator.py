@@ -1,0 +1,82 @@
+"""iSTFTNet: upsamples the features sixtyfold, mixing in the harmonic source, and ends in an inverse STFT."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from corevoice.kernels import Engine, Floats, Intake, PackedConv, Workspace
+from corevoice.layers.vocoder import Layer, ResidualBlock, Upsampler, convolve, mean_of_blocks, residual_block
+from corevoice.layers.weights import Weights
+from corevoice.models.kokoro.blocks import adaptive_norm
+from corevoice.models.kokoro.source import BINS, FRAME, HOP
+
+
+class StageShape(NamedTuple):
+    channels: int
+    stride: int
+    source_stride: int
+    source_taps: int
+    mirrored_rows: int  # added in front, to match the STFT's extra frame
+
+
+STAGES = (StageShape(256, 10, 6, 7, 0), StageShape(128, 6, 1, 11, 1))
+
+
+class SnakeBlock:
+    def __init__(self, engine: Engine, weights: Weights) -> None:
+        self.engine = engine
+        self.steps = [
+            [
+                (layer.conv("norm"), layer.array("alpha"), layer.conv("conv"), spacing)
+                for layer, spacing in [(weights / f"{step}.1", dilation), (weights / f"{step}.2", 1)]
+            ]
+            for step, dilation in enumerate((1, 3, 5))
+        ]
+
+    def in_style(self, style: Floats) -> ResidualBlock:
+        def snake(norm: PackedConv, alpha: Floats, moments: Floats) -> Intake:
+            return Intake(*adaptive_norm(self.engine, norm, style, moments), snake_alpha=alpha)
+
+        return [
+            [Layer(partial(snake, norm, alpha), conv, dilation) for norm, alpha, conv, dilation in step]
+            for step in self.steps
+        ]
+
+
+class Stage:
+    def __init__(self, engine: Engine, space: Workspace, weights: Weights, shape: StageShape) -> None:
+        self.engine, self.space, self.shape = engine, space, shape
+        self.up, self.source = Upsampler(weights.conv("up"), shape.stride), weights.conv("source")
+        self.source_block = SnakeBlock(engine, weights / "source_block")
+        self.blocks = [SnakeBlock(engine, weights / f"block{i}") for i in range(3)]
+
+    def __call__(self, x: Floats, spectrum: Floats, style: Floats) -> Floats:
+        engine, space, shape = self.engine, self.space, self.shape
+        rows = len(x) * shape.stride + shape.mirrored_rows
+        x = self.up(engine, space, x, leak=0.1, first=shape.stride // 2 - shape.mirrored_rows, rows=rows)
+        if shape.mirrored_rows:
+            x[0] = x[2]
+        if (stride := shape.source_stride) > 1:
+            spectrum = np.pad(spectrum, [(stride // 2, stride // 2 - 1), (0, 0)]).reshape(rows + 1, -1)
+        # The last stage's result has been upsampled by now, so its buffer is free.
+        source = convolve(engine, spectrum, self.source, Intake(), pad=0, out=space.take("blocks.mean", *x.shape))
+        mixed = residual_block(engine, space, self.source_block.in_style(style), source, x, 1, accumulate=True)
+        return mean_of_blocks(engine, space, [block.in_style(style) for block in self.blocks], mixed)
+
+
+class InverseStft:
+    def __init__(self, engine: Engine, weights: Weights) -> None:
+        self.engine, self.post, self.synthesis = engine, weights.conv("post"), weights.conv("synthesis")
+        self.window_sum = weights.array("window_sum")
+
+    def __call__(self, x: Floats) -> Floats:
+        """[frames, 128] to [5 * (frames - 1)] samples."""
+        bins = self.engine.conv(x, self.post, Intake(leak=0.01))
+        # Copied out first: NumPy is several times faster on one long row than on many short ones.
+        magnitude, angle = np.exp(bins[:, :BINS].copy()), np.sin(bins[:, BINS : 2 * BINS].copy())
+        bins[:, :BINS], bins[:, BINS : 2 * BINS] = magnitude * np.cos(angle), magnitude * np.sin(angle)
+        samples = self.engine.conv(bins, self.synthesis, pad=1)[:-1, :HOP].ravel()
+        # The published graph divides by the window's overlap only within the first frame.
+        samples[: FRAME // 2] /= self.window_sum[FRAME // 2 :]
+        return samples

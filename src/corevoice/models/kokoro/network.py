@@ -1,0 +1,55 @@
+"""Kokoro-82M from symbol ids to samples: StyleTTS 2 with an iSTFTNet generator."""
+
+import numpy as np
+
+from corevoice._errors import Error
+from corevoice._reporting import Timings
+from corevoice.kernels import Engine, Floats, Workspace
+from corevoice.layers.weights import Weights
+from corevoice.models.kokoro.decoder import Decoder
+from corevoice.models.kokoro.encoders import Albert, TextEncoder
+from corevoice.models.kokoro.generator import STAGES, InverseStft, Stage
+from corevoice.models.kokoro.prosody import Prosody
+from corevoice.models.kokoro.source import HarmonicSource
+
+SAMPLES_PER_FRAME = 600
+
+
+class Network:
+    """One pass at a time: the generator's buffers are shared between passes."""
+
+    def __init__(self, engine: Engine, weights: Weights, timings: Timings) -> None:
+        self.timings, space = timings, Workspace()
+        self.albert = Albert(engine, weights / "albert")
+        self.prosody = Prosody(engine, weights / "prosody")
+        self.text_encoder = TextEncoder(engine, weights / "text")
+        self.decoder = Decoder(engine, weights / "decoder")
+        self.source = HarmonicSource(weights / "source")
+        self.stages = [Stage(engine, space, weights / f"generator.{i}", shape) for i, shape in enumerate(STAGES)]
+        self.inverse_stft = InverseStft(engine, weights / "generator")
+
+    def __call__(self, ids: np.ndarray, style: Floats, speed: float) -> tuple[Floats, np.ndarray]:
+        """`ids` has a zero at each end, and `style` is [256]. Returns the samples and each id's frames."""
+        timbre, manner = style.reshape(2, 1, -1)
+        stage = self.timings.stage
+        with stage("albert"):
+            context = self.albert(ids)
+        with stage("durations"):
+            encoded = self.prosody.encode(context, manner)
+            durations = self.prosody.durations(encoded) / np.float32(speed)
+        if not np.isfinite(durations).all():
+            raise Error("Kokoro predicted NaN durations. `corevoice doctor` checks the stored weights.")
+        frames = np.maximum(np.round(durations), 1).astype(np.int64)
+        with stage("pitch and energy"):
+            curves = self.prosody.curves(encoded, frames, manner)
+        with stage("text encoder"):
+            text = np.repeat(self.text_encoder(ids), frames, axis=0)
+        with stage("decoder"):
+            x = self.decoder(text, curves, timbre)
+        with stage("harmonic source"):
+            spectrum = self.source.spectrum(self.source.waveform(curves[:, 0]))
+        for number, generator in enumerate(self.stages, 1):
+            with stage(f"generator {number}"):
+                x = generator(x, spectrum, timbre)
+        with stage("inverse stft"):
+            return self.inverse_stft(x), frames

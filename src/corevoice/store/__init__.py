@@ -1,0 +1,1 @@
+"""What is kept on disk: the catalogue, downloads, checkpoints and prepared weights."""

@@ -1,0 +1,43 @@
+"""Reads the weights out of an ONNX file, checking each one's name and shape."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError
+
+from corevoice._errors import InputError
+from corevoice._files import reason
+from corevoice.kernels import Floats
+
+
+class OnnxCheckpoint:
+    def __init__(self, path: Path, expected: str) -> None:
+        """`expected` says, for messages, what the file should be."""
+        self._refusal = f"{path} is not {expected}"
+        try:
+            self.graph = onnx.load(path, format="protobuf", load_external_data=False).graph
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {reason(error)}.") from error
+        except DecodeError as error:
+            raise InputError(f"{self._refusal}: it is damaged, cut short or no ONNX file. Fetch it again.") from error
+        self._tensors = {tensor.name: tensor for tensor in self.graph.initializer}
+        self._nodes = {node.name: node for node in self.graph.node}
+
+    def tensor(self, name: str, *shape: int) -> Floats:
+        if (tensor := self._tensors.get(name)) is None:
+            raise InputError(f"{self._refusal}: it has no tensor {name}.")
+        if tensor.data_type != onnx.TensorProto.FLOAT or tensor.data_location == onnx.TensorProto.EXTERNAL:
+            raise InputError(f"{self._refusal}: its tensor {name} is not stored in it as fp32.")
+        if tuple(tensor.dims) != shape:
+            raise InputError(f"{self._refusal}: its tensor {name} is {list(tensor.dims)}, not {list(shape)}.")
+        values: Floats = onnx.numpy_helper.to_array(tensor)
+        if not np.isfinite(values).all():
+            raise InputError(f"{self._refusal}: its tensor {name} holds NaN or infinity.")
+        return values
+
+    def operand(self, node: str, position: int, *shape: int) -> Floats:
+        """A node's constant input. Exporters rename the weights that they fold, but keep the layers' names."""
+        if node not in self._nodes or position >= len(self._nodes[node].input):
+            raise InputError(f"{self._refusal}: it has no weights for {node}.")
+        return self.tensor(self._nodes[node].input[position], *shape)

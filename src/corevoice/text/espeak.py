@@ -1,0 +1,101 @@
+"""espeak-ng through ctypes. Its state is global, so one lock covers choosing a voice and using it."""
+
+import atexit
+import ctypes
+import ctypes.util
+import functools
+import os
+import re
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+
+from corevoice._errors import Error, InputError
+from corevoice._reporting import log
+
+TIE = "^"
+
+_LONGEST_DATA_PATH = 120  # bytes; at 160 the library ends the process, and its file names need room too
+_RETRIEVAL, _DO_NOT_EXIT, _UTF8, _IPA, _TIES = 0x02, 0x8000, 1, 0x02, 0x80
+_LANGUAGE_SWITCH = re.compile(r"\([a-z^0-9-]+\)")
+
+_lock = threading.Lock()
+_current_voice = ""
+
+
+def phonemise(text: str, voice: str, ties: bool = False) -> list[str]:
+    """IPA for each clause of `text`, without punctuation. With `ties`, TIE joins the signs of one phoneme."""
+    global _current_voice
+    mode = _IPA | (_TIES | ord(TIE) << 8 if ties else 0)
+    # Control characters are commands to espeak-ng, and a NUL would end the text.
+    encoded = re.sub(r"[\x00-\x1f]", " ", text).encode(errors="replace")
+    cursor, clauses = ctypes.c_char_p(encoded), []
+    with _lock:
+        library = _library()
+        if voice != _current_voice:
+            _current_voice = ""
+            _choose_voice(library, voice)
+            _current_voice = voice
+        while cursor.value:
+            clauses.append(library.espeak_TextToPhonemes(ctypes.byref(cursor), _UTF8, mode) or b"")
+    cleaned = (" ".join(_LANGUAGE_SWITCH.sub("", clause.decode(errors="ignore")).split()) for clause in clauses)
+    return [clause for clause in cleaned if clause]
+
+
+def version() -> str:
+    """Starts the library if need be, so it also proves that it works."""
+    with _lock:
+        return str(_library().espeak_Info(None).decode())
+
+
+class _VoiceQuery(ctypes.Structure):
+    _fields_ = (("name", ctypes.c_char_p), ("languages", ctypes.c_char_p), ("rest", ctypes.c_void_p * 4))
+
+
+def _choose_voice(library: ctypes.CDLL, voice: str) -> None:
+    if re.fullmatch(r"[\w-]{1,32}", voice, re.ASCII):
+        query = _VoiceQuery(None, voice.encode())
+        if not library.espeak_SetVoiceByName(voice.encode()) or not library.espeak_SetVoiceByProperties(
+            ctypes.byref(query)
+        ):
+            return
+    raise InputError(f"espeak-ng has no language {voice!r}.")
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library, data = _find_library()
+    library.espeak_TextToPhonemes.restype = library.espeak_Info.restype = ctypes.c_char_p
+    if data is not None and not (data / "phontab").is_file():
+        raise Error(f"espeak-ng's data is missing from {data}. Reinstall espeakng-loader.")
+    if library.espeak_Initialize(_RETRIEVAL, 0, data and _short_path(data), _DO_NOT_EXIT) <= 0:
+        raise Error(f"espeak-ng could not start from {data or 'its system folder'}. Reinstall it.")
+    return library
+
+
+def _find_library() -> tuple[ctypes.CDLL, Path | None]:
+    """The bundled library and its data, or else the system's, which knows where its own data is."""
+    try:
+        import espeakng_loader
+
+        return ctypes.CDLL(espeakng_loader.get_library_path()), Path(espeakng_loader.get_data_path())
+    except (ImportError, OSError, RuntimeError) as error:
+        if (system := ctypes.util.find_library("espeak-ng")) is None:
+            raise Error(f"The bundled espeak-ng does not load ({error}). Install your system's espeak-ng.") from error
+        log.warning("The bundled espeak-ng does not load (%s); using the system's %s", error, system)
+        return ctypes.CDLL(system), None
+
+
+def _short_path(data: Path) -> bytes:
+    if len(os.fsencode(data)) <= _LONGEST_DATA_PATH:
+        return os.fsencode(data)
+    link, owner = Path(tempfile.mkdtemp(prefix="corevoice-")) / "espeak-ng-data", os.getpid()
+    atexit.register(lambda: shutil.rmtree(link.parent, ignore_errors=True) if os.getpid() == owner else None)
+    if len(os.fsencode(link)) > _LONGEST_DATA_PATH:
+        raise Error(f"espeak-ng cannot read data from a path as long as {data}. Set TMPDIR to a short path.")
+    try:
+        link.symlink_to(data, target_is_directory=True)
+    except OSError:  # Windows allows links only with a privilege
+        shutil.copytree(data, link)
+    return os.fsencode(link)

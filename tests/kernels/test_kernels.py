@@ -1,0 +1,182 @@
+"""Each kernel against its NumPy definition, on every instruction set that this CPU runs."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from measures import snr
+
+from corevoice.kernels import (
+    Engine,
+    Intake,
+    definitions,
+    instruction_sets,
+    pack_conv,
+    pack_linear,
+    pack_recurrent,
+    padded,
+    polyphase,
+)
+
+METHOD_TAPS = {"direct": (1, 12), "winograd8": (2, 5), "fft16": (2, 11), "fft32": (2, 16)}
+
+
+@pytest.fixture(scope="module", params=instruction_sets())
+def engine(request):
+    return Engine(2, request.param)
+
+
+def normal(rng, *shape):
+    return rng.standard_normal(shape, dtype=np.float32)
+
+
+@pytest.mark.parametrize("method", METHOD_TAPS)
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(data=st.data())
+def test_convolution_with_any_shape_and_fused_work(engine, method, data):
+    rng = np.random.default_rng(data.draw(st.integers(0, 999)))
+    taps = data.draw(st.integers(*METHOD_TAPS[method]))
+    rows = data.draw(st.integers(1, 40) | st.integers(41, 3000))
+    rows_out = max(1, rows + data.draw(st.sampled_from([0, 0, -3, 7])))
+    inputs, outputs = (data.draw(st.sampled_from([16, 32, 48, 80, 128, 272])) for _ in range(2))
+    x, weight, bias = normal(rng, rows, inputs), normal(rng, outputs, inputs, taps) / 16, normal(rng, outputs)
+    scale, shift, alpha = normal(rng, 3, inputs)
+    alpha[0] = 0
+    intake = data.draw(
+        st.sampled_from([Intake(), Intake(leak=0.1), Intake(scale, shift, leak=0.2), Intake(scale, shift, alpha)])
+    )
+    options = {
+        "dilation": data.draw(st.sampled_from([1, 2, 3, 5, 12])),
+        "pad": data.draw(st.sampled_from([None, 0, taps - 1])),
+        "gelu": data.draw(st.booleans()),
+        "residual": normal(rng, rows_out, outputs) if data.draw(st.booleans()) else None,
+        "gain": data.draw(st.sampled_from([1.0, 0.25])),
+    }
+    accumulate = data.draw(st.booleans())
+    out, moments = normal(rng, rows_out, outputs), np.empty((2, outputs), np.float32)
+    expected = definitions.conv(x, weight, bias, intake, rows=rows_out, **options) + accumulate * out
+
+    engine.conv(x, pack_conv(weight, bias, method), intake, out=out, accumulate=accumulate, moments=moments, **options)
+
+    assert snr(out, expected) > 100
+    np.testing.assert_allclose(moments, [expected.mean(axis=0), expected.var(axis=0)], rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("channels", [16, 24, 48, 96, 192, 384])
+@pytest.mark.parametrize("taps", [3, 7, 11])
+def test_plain_vocoder_convolution_at_every_width(engine, channels, taps):
+    rng = np.random.default_rng(channels)
+    x, weight, bias = normal(rng, 700, channels), normal(rng, channels, channels, taps), normal(rng, channels)
+    wide = np.pad(x, [(0, 0), (0, padded(channels) - channels)])
+    out = engine.conv(wide, pack_conv(weight, bias), Intake(leak=0.1), dilation=3, residual=wide)
+    assert snr(out[:, :channels], definitions.conv(x, weight, bias, Intake(leak=0.1), dilation=3, residual=x)) > 110
+    assert not out[:, channels:].any()
+
+
+@pytest.mark.parametrize("method", METHOD_TAPS)
+@pytest.mark.parametrize("rows", [50, 9001])
+def test_thread_count_changes_no_bit(engine, method, rows):
+    rng = np.random.default_rng(0)
+    x, conv = normal(rng, rows, 64), pack_conv(normal(rng, 96, 64, 3), normal(rng, 96), method)
+    results = set()
+    for threads in (1, 2, 3, 8):
+        moments = np.empty((2, 96), np.float32)
+        out = Engine(threads, engine.instruction_set).conv(x, conv, dilation=3, moments=moments)
+        results.add(out.tobytes() + moments.tobytes())
+    assert len(results) == 1
+
+
+def test_small_variance_survives_a_large_mean(engine):
+    x = 1000 + normal(np.random.default_rng(0), 5000, 16) / 10
+    moments = np.empty((2, 16), np.float32)
+    engine.conv(x, pack_linear(np.eye(16, dtype=np.float32), None), moments=moments)
+    np.testing.assert_allclose(moments[1], x.astype(np.float64).var(axis=0), rtol=1e-4)
+
+
+@pytest.mark.parametrize("intake", [Intake(), Intake(leak=0.1), Intake(snake_alpha=np.ones(16, np.float32))])
+def test_nan_is_passed_on_not_hidden(engine, intake):
+    x = np.ones((4, 16), np.float32)
+    x[2, 3] = np.nan
+    out = engine.conv(x, pack_linear(np.ones((16, 16), np.float32), None), intake, gelu=True)
+    assert np.isnan(out).any(axis=1).tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize(("size", "stride"), [(20, 10), (12, 6), (20, 5), (7, 2)])
+def test_polyphase_is_the_transposed_convolution(size, stride):
+    rng = np.random.default_rng(0)
+    x, weight = normal(rng, 9, 3), normal(rng, 3, 4, size)
+    ordinary = polyphase(weight, stride)
+    taps = ordinary.shape[2]
+    out = definitions.conv(x, ordinary, np.zeros(4 * stride), pad=taps - 1, rows=8 + taps).reshape(-1, 4)
+    expected = np.zeros_like(out)
+    for row, values in enumerate(x):
+        expected[row * stride :][:size] += np.einsum("i,iok->ko", values, weight)
+    assert snr(out, expected) > 120
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(rows=st.integers(1, 60), hidden=st.sampled_from([16, 48, 256]))
+def test_lstm(engine, rows, hidden):
+    rng = np.random.default_rng(rows)
+    gates, recurrent = 3 * normal(rng, rows, 8 * hidden), normal(rng, 2, 4 * hidden, hidden) / 16
+    assert snr(engine.lstm(gates, pack_recurrent(recurrent)), definitions.lstm(gates, recurrent)) > 110
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(rows=st.integers(1, 520), heads=st.integers(1, 3), width=st.sampled_from([16, 48, 64]), spread=st.integers(1, 6))
+def test_attention(engine, rows, heads, width, spread):
+    qkv = spread * normal(np.random.default_rng(rows), rows, 3 * heads * width)
+    assert snr(engine.attention(qkv, heads), definitions.attention(qkv, heads)) > 100
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(rows=st.integers(1, 100), channels=st.sampled_from([16, 128, 768]))
+def test_layer_norm(engine, rows, channels):
+    rng = np.random.default_rng(rows)
+    x, (scale, shift) = 5 + normal(rng, rows, channels), normal(rng, 2, channels)
+    assert snr(engine.layer_norm(x, scale, shift, 1e-5), definitions.layer_norm(x, scale, shift, 1e-5)) > 110
+
+
+ONES = np.ones((8, 16), np.float32)
+SQUARE = pack_conv(np.ones((16, 16, 3), np.float32), None)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda engine: engine.conv(np.ones((8, 32), np.float32), SQUARE), "weights do not fit"),
+        (lambda engine: engine.conv(np.ones((8, 15), np.float32), SQUARE), "multiple of 16"),
+        (lambda engine: engine.conv(ONES[:0], SQUARE), "at least one row"),
+        (lambda engine: engine.conv(ONES, SQUARE, out=ONES), "over its input"),
+        (lambda engine: engine.conv(ONES, SQUARE, residual=ONES[:4]), "residual"),
+        (lambda engine: engine.conv(ONES, SQUARE, Intake(scale=ONES[0, :4])), "per-channel"),
+        (lambda engine: engine.conv(ONES, SQUARE, dilation=0), "out of range"),
+        (lambda engine: engine.conv(ONES, SQUARE, moments=ONES.copy()), "moments"),
+        (lambda engine: engine.lstm(np.ones((2, 128), np.float32), ONES), "weights do not fit"),
+        (lambda engine: engine.attention(np.ones((2, 48), np.float32), 2), "width"),
+    ],
+)
+def test_wrong_shapes_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(Engine(1))
+
+
+def test_one_engine_serves_many_python_threads():
+    rng, engine = np.random.default_rng(0), Engine(3)
+    conv, inputs = pack_conv(normal(rng, 32, 32, 7), None), [normal(rng, 10 + 37 * i, 32) for i in range(60)]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda x: engine.conv(x, conv), inputs))
+    assert all(np.array_equal(out, engine.conv(x, conv)) for x, out in zip(inputs, results, strict=True))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_an_engine_works_after_a_fork():
+    engine, x = Engine(2), np.ones((2000, 16), np.float32)
+    expected = engine.conv(x, SQUARE)
+    if (child := os.fork()) == 0:
+        os._exit(int(not np.array_equal(engine.conv(x, SQUARE), expected)))
+    assert os.waitpid(child, 0)[1] == 0
