@@ -1,0 +1,100 @@
+"""One word's phonemes out of context: the lexicon, then regular endings, then its parts, then espeak-ng."""
+
+import functools
+import re
+import unicodedata
+
+from corevoice._errors import InputError
+from corevoice.text import espeak
+from corevoice.text.english import endings, ipa, lexicon, stress
+from corevoice.text.english.lexicon import USUAL, Entry
+from corevoice.text.kokoro_symbols import SYMBOL_IDS
+
+_LONGEST_GUESS = 40  # letters; espeak-ng silently cuts a much longer word short
+_PART_BOUNDARY = re.compile(r"[-_\s]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# In the lexicon, but in capitals they are nearly always initials.
+_NOT_WORDS = frozenset(["aa", "ab", "ae", "ag", "ba", "bi", "da", "dr", "es", "fa", "ga", "gi", "io", "ka", "mi", "mr"])
+
+
+def is_word(lowercase: str) -> bool:
+    """Whether this is a dictionary word, a name or a regular form of one, as opposed to an initialism."""
+    lowercase = lowercase.replace("’", "'")
+    if len(lowercase) < 2 or lowercase in _NOT_WORDS:
+        return lowercase in ("a", "i")
+    if (found := readings(lowercase, False)) is None or not re.search("[aeiouy]|hm|shh|nth", _plain(lowercase)):
+        return False
+    letters = [letter for letter in lowercase.upper() if "A" <= letter <= "Z"]
+    return stress.unstressed(found[USUAL]) != stress.unstressed("".join(letter_name(each, False) for each in letters))
+
+
+@functools.lru_cache(maxsize=8192)
+def readings(word: str, british: bool) -> Entry | None:
+    """The readings of a listed word or of a regular form of one, in any capitals."""
+    return _readings(word, british, endings_left=2)  # "blogger's" has one, "bloggings" two
+
+
+@functools.lru_cache(maxsize=8192)
+def word_phonemes(word: str, british: bool) -> str:
+    """The usual reading of any word. It is never empty."""
+    if (found := readings(word, british)) is not None:
+        return found[USUAL]
+    if possessive := re.fullmatch(r"(.*[^\W_])'[sS]|([A-Z]+)s", word):
+        return endings.with_ending(word_phonemes(possessive[1] or possessive[2], british), "s", british)
+    parts = [part for part in _PART_BOUNDARY.split(word) if part]
+    if len(parts) > 1 and not word.startswith(("Mc", "Mac")):
+        return "".join(stress.as_compound([_part_phonemes(part, british) for part in parts]))
+    return _guess(word, british)
+
+
+def letter_name(letter: str, british: bool) -> str:
+    found = lexicon.entry(letter.upper(), british)
+    return found[USUAL] if found else _guess(letter, british)
+
+
+def _readings(word: str, british: bool, endings_left: int) -> Entry | None:
+    if (found := _listed(word, british)) is not None or not endings_left:
+        return found
+    for stem, ending in endings.stems(word.lower() if word.isupper() else word):
+        if (found := _readings(stem, british, endings_left - 1 if ending in ("s", "") else 0)) is None:
+            continue
+        if ending in ("ed", "ing"):
+            found = {USUAL: found.get("verb", found[USUAL])}
+        elif "'" in word:
+            found = {USUAL: found.get("noun", found[USUAL])}
+        return {label: endings.with_ending(reading, ending, british) for label, reading in found.items()}
+    return None
+
+
+def _listed(word: str, british: bool) -> Entry | None:
+    lower = word.lower()
+    if len(word) == 1:
+        return lexicon.entry(word.upper(), british)
+    found = lexicon.entry(lower, british)
+    # "Polish" and "Mobile" may only be starting a sentence, so their senses decide and not their capitals.
+    if found is None or not (len(found) > 1 or word.isupper()):
+        found = lexicon.entry(word, british) or found or lexicon.entry(lower.capitalize(), british)
+    if found is None and (plain := _plain(word)) != word:
+        found = _listed(plain, british)
+        if found and lower.endswith("é") and not found[USUAL].endswith("A"):  # "lamé" is not "lame"
+            return None
+    return found
+
+
+def _plain(word: str) -> str:
+    return "".join(sign for sign in unicodedata.normalize("NFD", word) if not unicodedata.combining(sign))
+
+
+def _part_phonemes(part: str, british: bool) -> str:
+    return "ə" if part == "a" else word_phonemes(part, british)
+
+
+def _guess(word: str, british: bool) -> str:
+    # espeak-ng spells capitals, but the spoken form has already marked those that it wants spelled.
+    text = word.capitalize() if word.isupper() else word
+    pieces = (text[start : start + _LONGEST_GUESS] for start in range(0, len(text), _LONGEST_GUESS))
+    voice = "en-gb" if british else "en-us"
+    tied = " ".join(clause for piece in pieces for clause in espeak.phonemise(piece, voice, ties=True))
+    phonemes = "".join(symbol for symbol in ipa.from_espeak(tied, british) if symbol in SYMBOL_IDS).strip(" .")
+    if not stress.unstressed(phonemes):
+        raise InputError(f"English has no pronunciation for {word[:60]!r}. Respell it, or add it to your lexicon.")
+    return phonemes

@@ -1,0 +1,130 @@
+"""A sentence's phonemes: each word's reading, its weak forms, and stress across the words that are joined."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from corevoice.text.english import stress
+from corevoice.text.english.heteronyms import chosen_readings
+from corevoice.text.english.lookup import letter_name, readings, word_phonemes
+from corevoice.text.words import Word
+
+# The lexicon keeps the flap and the glottal stop for the endings' sake; Kokoro was trained on T and t.
+_AS_TRAINED = str.maketrans({"ɾ": "T", "ʔ": "t"})
+_NEVER_AFTER_AN_ARTICLE = frozenset(
+    ["and", "or", "is", "was", "are", "has", "to", "of", "in", "on", "at", "for", "with", "the", "through", "from"]
+)
+_NAMED_BY_LETTER = frozenset(
+    ["plan", "vitamin", "grade", "type", "class", "option", "section", "appendix", "exhibit", "gate", "letter", "an"]
+)
+
+
+def pronounce(words: list[Word], british: bool) -> None:
+    """Fills in the phonemes of each word that has none, in Kokoro's set."""
+    texts = _texts(words)
+    ours = [bool(word.text) and not word.phonemes for word in words]
+    chosen = chosen_readings(words, texts, british)
+    shouted = not any(text != text.upper() for text in texts)
+    # From the end, because "the" and "to" depend on the sound that follows.
+    for index in reversed(range(len(words))):
+        if not ours[index]:
+            continue
+        word, text = words[index], texts[index]
+        if (word.spelled and len(text) == 1) or (text in "aA" and _is_letter_a(words, texts, index)):
+            word.phonemes = letter_name(text, british)
+        elif weak := _weak_form(text, _next_sound(words, index), british):
+            word.phonemes = weak
+        else:
+            phonemes = chosen.get(index) or _reading(text, _next_sound(words, index), british)
+            word.phonemes = _with_capitals_stressed(phonemes, text, shouted).translate(_AS_TRAINED)
+    for run in _joined_runs(words, ours):
+        _share_stress(run)
+
+
+def heteronym_phonemes(words: list[Word], british: bool) -> dict[int, str]:
+    """By index, the chosen reading of each word whose sound depends on its part of speech or its sense."""
+    texts = _texts(words)
+    chosen = chosen_readings(words, texts, british)
+    # "that" only gains or loses stress.
+    return {index: each.translate(_AS_TRAINED) for index, each in chosen.items() if texts[index].lower() != "that"}
+
+
+def _texts(words: list[Word]) -> list[str]:
+    return [unicodedata.normalize("NFKC", word.text).replace("’", "'").replace("‘", "'") for word in words]
+
+
+def _next_sound(words: list[Word], index: int) -> str:
+    """The first sound of the next word, or "" where the phrase ends here."""
+    if words[index].after.strip("”") or words[index].pause or index + 1 == len(words):
+        return ""
+    return words[index + 1].phonemes.lstrip("ˈˌ")[:1]
+
+
+def _weak_form(text: str, next_sound: str, british: bool) -> str | None:
+    before_vowel = bool(next_sound) and next_sound in stress.VOWELS + "eo"
+    match text.lower():
+        case "a":
+            return "ɐ"
+        case "an":
+            return "ɐn"
+        case "the":
+            return "ði" if before_vowel else "ðə"
+        case "to":
+            return "tʊ" if before_vowel else "tə" if next_sound else word_phonemes("to", british)
+        case "in":
+            return "ɪn" if next_sound else "ˈɪn"
+        case "i":
+            return "ˌI"
+        case "am" if next_sound and text == "am":
+            return "ɐm"
+    return None
+
+
+def _is_letter_a(words: list[Word], texts: list[str], index: int) -> bool:
+    word = words[index]
+    if word.after.strip("…—") or index + 1 == len(words):
+        return not word.after.startswith(("…", "—"))
+    following = texts[index + 1]
+    if following.lower() in _NEVER_AFTER_AN_ARTICLE and not words[index + 1].joined:
+        return True
+    if texts[index] == "a":
+        return False
+    if word.joined or index == 0 or word.before or words[index - 1].after:
+        return word.joined
+    # A capital inside a sentence is the letter, unless its neighbours have capitals too, as in a title.
+    return following.islower() or texts[index - 1].lower() in _NAMED_BY_LETTER
+
+
+def _reading(text: str, next_sound: str, british: bool) -> str:
+    final = None if next_sound else (readings(text, british) or {}).get("final")
+    return final or word_phonemes(text, british)
+
+
+def _with_capitals_stressed(phonemes: str, text: str, shouted: bool) -> str:
+    if text.isupper() and not shouted:
+        return stress.emphasised(phonemes)
+    return phonemes if text.islower() else stress.at_least_secondary(phonemes)
+
+
+def _joined_runs(words: list[Word], ours: list[bool]) -> Iterator[list[Word]]:
+    run: list[Word] = []
+    for word, is_ours in zip(words, ours, strict=True):
+        if is_ours:
+            run.append(word)
+        if not (is_ours and word.joined and not word.after):
+            if len(run) > 1:
+                yield run
+            run = []
+    if len(run) > 1:
+        yield run
+
+
+def _share_stress(run: list[Word]) -> None:
+    parts = [word.phonemes for word in run]
+    if all(word.spelled for word in run[:-1]) and (run[-1].spelled or len(run) > 2):
+        parts = stress.as_initialism(parts)
+    elif len(run) == 2 and len(run[0].text) == 1:  # "T-shirt"
+        parts[1] = stress.lowered(parts[1])
+    else:
+        parts = stress.as_compound(parts)
+    for word, phonemes in zip(run, parts, strict=True):
+        word.phonemes = phonemes
