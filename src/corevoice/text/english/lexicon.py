@@ -22,9 +22,15 @@ def entry(word: str, british: bool) -> Entry | None:
     return {USUAL: usual} | dict(other.split("=") for other in others)
 
 
-def data_lines(name: str) -> Iterator[str]:
-    """The lines of a text file in the package's data, without comments and blank lines."""
-    return (line for line in _read(name).decode().splitlines() if line and not line.startswith("#"))
+def data_sections(name: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each "[heading]" of a file in the package's data and what stands under it, both split at white space."""
+    for section in " ".join(_lines(name)).split("[")[1:]:
+        heading, body = section.split("]")
+        yield heading.split(), body.split()
+
+
+def _lines(name: str) -> list[str]:
+    return [line for line in _read(name).decode().splitlines() if line and not line.startswith("#")]
 
 
 def _search(table: bytes, word: bytes) -> str | None:
@@ -53,7 +59,7 @@ def _table(british: bool) -> bytes:
 
 @functools.cache
 def _corrections(british: bool) -> dict[str, str]:
-    return {word: gb if british else us for word, us, gb in map(str.split, data_lines("corrections.txt"))}
+    return {word: gb if british else us for word, us, gb in map(str.split, _lines("corrections.txt"))}
 
 
 def _read(name: str) -> bytes:

@@ -1,0 +1,79 @@
+"""Parts of speech for a sentence: the cheapest path through the grammar, by Viterbi's algorithm with a beam."""
+
+import re
+from collections.abc import Iterator
+
+from corevoice.text.english import grammar
+from corevoice.text.english.grammar import State
+from corevoice.text.english.word_classes import WordClass, word_class
+from corevoice.text.words import Word
+
+_BEAM = 7.0
+_CONTRACTION = re.compile(r"(.+?)(n't|'s|'re|'m|'ve|'ll|'d|(?<=s)')")
+_BEFORE_NOT = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_HAS_NO_POSSESSIVE = frozenset(["it", "he", "she", "that", "there", "here", "what", "who", "where", "how"])
+_STOP, _COMMA, _POSSESSIVE = (WordClass({tag: 0}) for tag in (".", ",", "'s"))
+_LETTER = WordClass({"name": 0})
+
+_Path = tuple[int, str, "_Path"] | None  # a word's index, its tag, and the path before it
+
+
+def tags(words: list[Word], texts: list[str]) -> list[str]:
+    """A tag of the grammar for each word. A contraction has that of its first part, or of its verb."""
+    paths: dict[State, tuple[float, _Path]] = {grammar.START: (0, None)}
+    for index, (costs, frame) in _tokens(words, texts):
+        extended: dict[State, tuple[float, _Path]] = {}
+        limit = min(total for total, _ in paths.values()) + _BEAM
+        for state, (total, path) in paths.items():
+            if total > limit:
+                continue
+            for tag, tag_cost in costs.items():
+                for target, cost in grammar.moves(state, tag, frame):
+                    cost += total + tag_cost
+                    if (known := extended.get(target)) is None or cost < known[0]:
+                        extended[target] = cost, (index, tag, path)
+        paths = extended
+    found = [""] * len(words)
+    _, path = min(paths.values(), key=lambda each: each[0])
+    while path:
+        index, tag, path = path
+        if index >= 0:
+            found[index] = tag
+    return found
+
+
+def _tokens(words: list[Word], texts: list[str]) -> Iterator[tuple[int, WordClass]]:
+    """Words, clitics and punctuation, each with the index of the word that takes its tag, or -1."""
+    in_sentence_case = any(text.islower() and len(text) > 3 for text in texts)
+    for index, (word, text) in enumerate(zip(words, texts, strict=True)):
+        if "(" in word.before:
+            yield -1, _COMMA
+        previous = words[index - 1] if index else None
+        if previous and word.before == "“" and not previous.after and text[:1].isupper():
+            yield -1, _STOP
+        starts_phrase = previous is None or bool(previous.after or word.before)
+        if word.spelled:
+            if not (previous and previous.spelled):
+                yield index, _LETTER
+        elif text:
+            first, *clitics = _parts(text.lower())
+            if in_sentence_case and text[0].isupper() and not starts_phrase and not text.isupper() and text[1] != "'":
+                first = WordClass({tag: cost + 2 for tag, cost in first.costs.items()} | {"name": 0}, first.frame)
+            yield index, first
+            yield from ((-1, clitic) for clitic in clitics)
+        if marks := word.after.strip("”"):
+            yield -1, _STOP if marks.strip(",)—") else _COMMA
+    yield -1, _STOP
+
+
+def _parts(word: str) -> list[WordClass]:
+    if "'" not in word or not (contraction := _CONTRACTION.fullmatch(word)):
+        return [word_class(word)]
+    stem, clitic = contraction.groups()
+    if clitic == "n't":
+        return [word_class(_BEFORE_NOT.get(stem, stem))]
+    if word == "let's":
+        return [word_class("let"), word_class("us")]
+    if clitic == "'s" and stem in _HAS_NO_POSSESSIVE:
+        return [word_class(stem), word_class("is")]
+    return [word_class(stem), _POSSESSIVE if clitic in ("'s", "'") else word_class(clitic)]
