@@ -1,6 +1,7 @@
 """espeak-ng through ctypes. Its state is global, so one lock covers choosing a voice and using it."""
 
 import atexit
+import contextlib
 import ctypes
 import ctypes.util
 import functools
@@ -17,7 +18,7 @@ from corevoice._reporting import log
 TIE = "^"
 
 _LONGEST_DATA_PATH = 120  # bytes; at 160 the library ends the process, and its file names need room too
-_RETRIEVAL, _DO_NOT_EXIT, _UTF8, _IPA, _TIES = 0x02, 0x8000, 1, 0x02, 0x80
+_SYNCHRONOUS, _DO_NOT_EXIT, _UTF8, _IPA, _TIES, _FROM_CHARACTER = 0x02, 0x8000, 1, 0x02, 0x80, 1
 _LANGUAGE_SWITCH = re.compile(r"\([a-z^0-9-]+\)")
 
 _lock = threading.Lock()
@@ -36,6 +37,7 @@ def phonemise(text: str, voice: str, ties: bool = False) -> list[str]:
         if voice != _current_voice:
             _current_voice = ""
             _choose_voice(library, voice)
+            _drain_queue(library)
             _current_voice = voice
         while cursor.value:
             clauses.append(library.espeak_TextToPhonemes(ctypes.byref(cursor), _UTF8, mode) or b"")
@@ -63,14 +65,23 @@ def _choose_voice(library: ctypes.CDLL, voice: str) -> None:
     raise InputError(f"espeak-ng has no language {voice!r}.")
 
 
+def _drain_queue(library: ctypes.CDLL) -> None:
+    """Each change of voice queues 1.2 kB for the synthesiser, which frees it only when it runs."""
+    library.espeak_Synth(b"", ctypes.c_size_t(1), 0, _FROM_CHARACTER, 0, _UTF8, None, None)
+
+
+_discard_sound = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(lambda *sound: 0)
+
+
 @functools.cache
 def _library() -> ctypes.CDLL:
     library, data = _find_library()
     library.espeak_TextToPhonemes.restype = library.espeak_Info.restype = ctypes.c_char_p
     if data is not None and not (data / "phontab").is_file():
         raise Error(f"espeak-ng's data is missing from {data}. Reinstall espeakng-loader.")
-    if library.espeak_Initialize(_RETRIEVAL, 0, data and _short_path(data), _DO_NOT_EXIT) <= 0:
+    if library.espeak_Initialize(_SYNCHRONOUS, 0, data and _short_path(data), _DO_NOT_EXIT) <= 0:
         raise Error(f"espeak-ng could not start from {data or 'its system folder'}. Reinstall it.")
+    library.espeak_SetSynthCallback(_discard_sound)
     return library
 
 
@@ -81,10 +92,12 @@ def _find_library() -> tuple[ctypes.CDLL, Path | None]:
 
         return ctypes.CDLL(espeakng_loader.get_library_path()), Path(espeakng_loader.get_data_path())
     except (ImportError, OSError, RuntimeError) as error:
-        if (system := ctypes.util.find_library("espeak-ng")) is None:
-            raise Error(f"The bundled espeak-ng does not load ({error}). Install your system's espeak-ng.") from error
-        log.warning("The bundled espeak-ng does not load (%s); using the system's %s", error, system)
-        return ctypes.CDLL(system), None
+        if system := ctypes.util.find_library("espeak-ng"):
+            with contextlib.suppress(OSError):
+                library = ctypes.CDLL(system)
+                log.warning("The bundled espeak-ng does not load (%s); using the system's %s", error, system)
+                return library, None
+        raise Error(f"The bundled espeak-ng does not load ({error}). Install your system's espeak-ng.") from error
 
 
 def _short_path(data: Path) -> bytes:
