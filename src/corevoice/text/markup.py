@@ -1,0 +1,129 @@
+"""What all languages share: Markdown, inline overrides, typographic marks and the user's lexicon."""
+
+import re
+import unicodedata
+
+from corevoice._errors import InputError
+from corevoice.text.markup_characters import plain_character
+from corevoice.text.markup_text import INSERT, Change, Insert, TracedText, WordList
+from corevoice.text.user_lexicon import UserLexicon
+from corevoice.text.words import Word
+
+LONGEST_PAUSE = 60.0  # seconds
+
+_PAUSE = r"(?i)\[ ?pause ?: ?([^\[\]]{0,40})\](?!\()"
+_DURATION = r"(?i)(\d+(?:[.,]\d*)?|\.\d+) ?(ms|s|secs?|seconds?)?"
+_LINK = r"!?\[([^\[\]]{0,300})\]\(((?:[^()\r\n]|\([^()\s]{0,80}\)){0,2000}+)\)"
+_REFERENCE = (
+    r"(?m)^ {0,3}\[[^\[\]]{1,80}\]: +<?(?:https?:|[/#])\S+.*|\[\^\w{1,20}\]:?|\[([^\[\]\d]{2,300})\]\[[\w -]{0,40}\]"
+)
+_PHONETIC = "[\u0250-\u02ff\u1d00-\u1dbfæðθŋ ]|^[a-z]*(?:[AIOQWY]|[a-z][ST])[a-zAIOQSTWY]{0,3}$"
+_TAG = (
+    r"(?i)<((?:https?://|mailto:|[\w.+-]{1,64}@)[^\s<>]{1,2000})>|<!--[^<>]{0,2000}-->"
+    r"|</?(?:(br|p|div|li|[uo]l|h[1-6r]|t[dhr]|table|details|summary)|[abisu]|em|strong|code|span|su[bp]|kbd|mark|del|img)"
+    r"(?: [\w-]{1,30}=[^<>]{0,500})? ?/?>"
+)
+_BLOCK_MARKS = (
+    r"(?m)^ *+(?:>(?![\d=$]) *+)*+(?:(?:```|~~~)[\w+#-]* *$|[-*_=|:+ ]{3,}+$|#{1,6} +|[-*+] +(?:\[[ xX]\] )?|\|)?"
+    r"|(?<= )#{1,6} *$|\| *$"
+)
+# Asterisks between numbers multiply, and an underscore inside a word belongs to it.
+_INLINE_MARKS = r"(?<=[\d)])( ?\* ?)(?=[\d(])|(?<=[^\W_])(_+)(?=[^\W_])|\\([^\w\s*`\\])|\\?[*_`]+|~~+"
+_LINE_MARKS = re.compile(r"[\n#|>]|^\W")
+_MARKDOWN = re.compile(r"[*_`~\\]")
+_CONTRACTION = re.compile(r"(?<=n)`t\b|(?<=[a-zI])`(?:s|m|d|ll|re|ve)\b")
+_UNUSUAL = re.compile(r"[^ -~\n]")
+_SPACES = re.compile(r"[ \n]{2,}|\n")
+_DOTS = re.compile(r"\.(?: ?\.){2,}|--+(?![a-z])|(?<! )--+")
+_WRAPPED_IDEOGRAPHS = "(?<=[\u3000-\u9fff\uff00-\uffef])[ \t]*(?:\r\n?|\n)[ \t]*(?=[\u3000-\u9fff])"
+# A stop or comma stays inside a word or number ("3,5", "ejemplo.com"), but not in Chinese or Japanese.
+_PLAIN_WORD = (
+    r"(?:[^\s,.!?;:—…\"“”()\[\]{}\ufffc]|(?<=\d)[.,:](?=\d)|(?<=[A-Za-z])[.:](?=[a-z/])|(?<=\b[A-Z])\.(?=[A-Z]\b))+|\S"
+)
+
+
+def plain_words(text: str, lexicon: UserLexicon | None = None) -> list[Word]:
+    """The words of one sentence in any language, with digits and symbols left as they are."""
+    source = without_markup(text, lexicon)
+    words = WordList(source)
+    for token in re.finditer(_PLAIN_WORD, source.text):
+        start, end = token.span()
+        if token[0] == INSERT:
+            words.insert(start, plain_words)
+        elif not token[0].strip("-–"):
+            words.mark("—", start)
+        elif token[0] in ',.!?;:—…"“”()[]{}' or not (bare := token[0].strip("'")):
+            words.mark(token[0][0], start)
+        else:
+            opens = token[0][0] == "'"
+            if opens:
+                words.mark("“", start)
+            first = start + token[0].index(bare)
+            words.add(bare, first, first + len(bare))
+            if token[0][-1] == "'" and source.text[end : end + 1] != INSERT and (opens or words.in_quotes):
+                words.mark("”", end - 1)
+    return words.words
+
+
+def without_markup(text: str, lexicon: UserLexicon | None = None) -> TracedText:
+    """`text` on one line with single spaces and plain marks, overrides and lexicon entries having become Inserts."""
+    source = TracedText.of(text)
+    if "[" in text:
+        source.substitute(re.compile(_PAUSE), _pause)
+        source.substitute(re.compile(_LINK), _link)
+        source.substitute(re.compile(_LINK), _link)  # an image inside a link
+        source.substitute(re.compile(_REFERENCE), lambda match: slice(*match.span(1)) if match[1] else "")
+    if "<" in text:
+        source.substitute(re.compile(_TAG), lambda tag: slice(*tag.span(1)) if tag[1] else " " if tag[2] else "")
+    if "&" in text and ";" in text:
+        import html
+
+        source.substitute(re.compile(r"&#?\w{2,8};"), lambda entity: html.unescape(entity[0]))
+    if not text.isascii() and ("\n" in text or "\r" in text):
+        source.substitute(re.compile(_WRAPPED_IDEOGRAPHS), "")
+    source.substitute(_UNUSUAL, lambda match: plain_character(match.string, match.start()))
+    if not unicodedata.is_normalized("NFC", source.text):
+        accented = re.compile(".[\u0300-\u036f\u3099\u309a]{1,8}")
+        source.substitute(accented, lambda match: unicodedata.normalize("NFC", match[0]))
+    if _LINE_MARKS.search(source.text):
+        marks = re.finditer(_BLOCK_MARKS, source.text)
+        source.replace((*mark.span(), "") for mark in marks if mark[0])
+        source.substitute(re.compile(r"\|+"), ", ")
+    if _MARKDOWN.search(source.text):
+        source.substitute(re.compile(_INLINE_MARKS), _inline_mark)
+    source.substitute(_SPACES, " ")
+    if lexicon is not None:
+        source.replace(lexicon.matches(source.text))
+    source.substitute(_DOTS, lambda match: "…" if match[0][0] == "." else "—")
+    return source
+
+
+def _pause(match: re.Match[str]) -> Change:
+    duration = re.fullmatch(_DURATION, match[1].strip())
+    written = " ".join(match[0].split())
+    if duration is None:
+        if not any(map(str.isdigit, match[1])):
+            return match[0]  # a stage direction
+        raise InputError(f"Cannot read the length of {written}. Write it as [pause:1.5s] or [pause:300ms].")
+    seconds = float(duration[1].replace(",", ".")) / (1000 if (duration[2] or "").lower() == "ms" else 1)
+    if seconds > LONGEST_PAUSE:
+        raise InputError(f"{written} is over the limit of {LONGEST_PAUSE:g} s for a pause. Use a shorter one.")
+    return Insert(pause=seconds)
+
+
+def _link(match: re.Match[str]) -> Change:
+    """Tells `[word](/wˈɜɹd/)` from a link to a folder by the signs that only phonemes have."""
+    label, target = " ".join(match[1].strip("*_` ").split()), match[2].strip()
+    inner = target[1:-1].strip()
+    between_slashes = bool(inner) and target[0] == target[-1] == "/" and not re.search(r"[/%#=_]", inner)
+    if label and between_slashes and re.search(_PHONETIC, inner) and not (inner.isascii() and inner.isupper()):
+        return Insert(label, phonemes=inner)
+    return slice(*match.span(1))
+
+
+def _inline_mark(match: re.Match[str]) -> Change:
+    if match[3]:
+        return slice(*match.span(3))
+    if match[1] or match[2]:
+        return match[0]
+    return "'" if match[0] == "`" and _CONTRACTION.match(match.string, match.start()) else ""

@@ -1,0 +1,221 @@
+"""Numbers that count or measure: money, units, fractions, ordinals and ratios."""
+
+import re
+import unicodedata
+
+from corevoice.text.spoken.codes import LABELS
+from corevoice.text.spoken.dates import is_year
+from corevoice.text.spoken.numerals import NUMBER, cardinal, fraction, in_pairs, number, ordinal, plural
+from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place, rule, word_set
+from corevoice.text.spoken.units import CURRENCIES, PERIODS, SCALES, UNITS, inflected, unit
+
+_CURRENCY = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
+_SCALE = r"(?i:(?:k|mm?|b|t)\b| ?(?:mn|mil|bn|tn|thousand|[mb]illion|trillion|lakh|crore)\b)"
+_AMOUNT = rf"(?:\d{{1,3}}(?:\.\d{{3}})*,\d\d(?![\d,])|{NUMBER})"
+_SYMBOL = (
+    r"(?:[°º] ?[CF]\b|[°º][cfKNSEW]\b|[%‰°º¢]|"
+    r"(?:(?:sq|cu|fl)\.? )?[A-Za-zμΩ]{1,6}+(?:[²³]|(?<=[mtn])[23]\b)?(?![A-Za-z']|&))"
+)
+_VULGAR = "[¼-¾⅐-⅞]"
+_MEASURES = word_set("cup teaspoon tablespoon mile inch pound ounce hour gallon pint liter litre acre stick")
+_NOT_NOUNS = FUNCTION_WORDS | word_set(
+    "high long wide tall deep thick old later earlier outside inside remaining used free available apart short"
+)
+_RATINGS = word_set("rate rated rating score scored scores give gave gets got solid stars marks grade")
+
+
+def _describes(end: int, place: Place) -> bool:
+    """Whether the amount stands before a noun, as in "a 9 V battery", and so takes the singular."""
+    following = place.word_at(end)
+    if not following or following in _NOT_NOUNS:
+        return place.previous().lower() in ("a", "an") and not following
+    adjective = place.previous().lower() in ("new", "old", "small", "large", "big", "standard", "quick", "single")
+    return place.previous(2 if adjective else 1).lower() in DETERMINERS - {"every", "another", "that"}
+
+
+@rule(
+    rf"({_CURRENCY})(?:(?<=Rs)\.)? ?({_AMOUNT})({_SCALE})?(?: ?[-–] ?\1?({_AMOUNT})(?![\d%])({_SCALE})?)?"
+    rf"(?: ([A-Z]{{3}})\b(?<=USD|CAD|AUD|NZD|MXN))?"
+)
+def money(match: re.Match[str], place: Place) -> str | None:
+    if match[4] and "=" in place.nearby():
+        return " minus ".join(_money(match[1], match[group], match[group + 1], False, place) for group in (2, 4))
+    currency, single = match[6] or match[1], _describes(match.end(), place)
+    if not match[4]:
+        return _money(currency, match[2], match[3], single, place)
+    first = _money(currency, match[2], match[3], single, place) if "." in match[2] and not match[5] else None
+    first = first or f"{number(_with_point(match[2]), place.british)} {_scale(match[3])}"
+    return f"{first} to {_money(currency, match[4], match[5], single, place)}"
+
+
+@rule(rf"({_AMOUNT})({_SCALE})? ?({_CURRENCY})(?![\w$]| ?\d)")
+def money_after(match: re.Match[str], place: Place) -> str | None:
+    return _money(match[3], match[1], match[2], _describes(match.end(), place), place)
+
+
+def _scale(written: str | None) -> str:
+    return SCALES[written.strip().lower()] if written else ""
+
+
+def _with_point(amount: str) -> str:
+    return amount.replace(".", "").replace(",", ".") if amount[-3:-2] == "," else amount
+
+
+def _money(currency: str, amount: str, scale: str | None, single: bool, place: Place) -> str:
+    major, _, minor = CURRENCIES[currency].partition(",")
+    amount = _with_point(amount)
+    whole, _, decimals = amount.partition(".")
+    if scale or len(decimals) > 2 or (decimals.strip("0") and not minor):
+        return f"{number(amount, place.british)} {_scale(scale)} {inflected(major, single)}"
+    cents = int(decimals.ljust(2, "0"))
+    large = f"{number(whole or '0', place.british)} {inflected(major, single or whole == '1')}"
+    if not cents:
+        return large
+    small = f"{cardinal(cents)} {inflected(minor, single or cents == 1)}"
+    return f"{large} and {small}" if whole.strip("0") else small
+
+
+@rule(r"""(\d\d?)' ?(\d\d?(?:\.\d)?)(?:"|''|(?![\w']))|(\d{1,3}(?:\.\d\d?)?)("|''|'(?!\w))""")
+def feet_and_inches(match: re.Match[str], place: Place) -> str | None:
+    if match[1] and place.behind(2).strip()[-1:] in ("°", "º"):
+        return f"{number(match[1])} minutes {number(match[2])} seconds"
+    if match[1]:
+        return f"{number(match[1])} foot {number(match[2])}"
+    if re.search(rf"(?<![\w.,!?]){match[4][0]}[^{match[4][0]}]*\Z", place.behind(300)):
+        return None  # the end of a quotation
+    name = "minute~" if "°" in place.behind(2) else UNITS["ft" if match[4] == "'" else "in"]
+    return f"{number(match[3])} {inflected(name, match[3] == '1' or _describes(match.end(), place))}"
+
+
+@rule(rf"({NUMBER})(?: ?(?:[-–]|(to|or|x|×)) ?({NUMBER}))?([ -]?)({_SYMBOL})(\.(?= [a-z\d(]))?")
+def measurement(match: re.Match[str], place: Place) -> str | None:
+    name = None if place.behind().isalpha() and place.behind() not in "xhmd" else _unit(match, place)
+    if name is None:
+        return None
+    first, link, second, gap = match.groups()[:4]
+    words = number(first, place.british)
+    if second:
+        words += f" {'by' if link in ('x', '×') else link or 'to'} {number(second, place.british)}"
+    hyphenated = gap == "-" or (place.text.startswith("-", match.end()) and place.word_at(match.end()) != "")
+    single = (first == "1" and not second) or hyphenated or (name[:6] != "degree" and _describes(match.end(), place))
+    return f"{words} {inflected(name, single, place.british)}"
+
+
+def _unit(match: re.Match[str], place: Place) -> str | None:
+    """The unit's name, unless the letters are more likely something else."""
+    amount, gap, symbol, end = match[3] or match[1], match[4], match[5], match.end()
+    following, labelled = place.word_at(end), place.previous().lower() in LABELS
+    if symbol == "in":
+        shaped = following in ("wide", "long", "tall", "high", "deep", "thick", "x", "by", "of")
+        return UNITS["in"] if not gap or match[6] or shaped or place.previous() in ("feet", "foot") else None
+    if symbol == "st":
+        return UNITS["st"] if (gap or amount[-1] != "1" or amount == "11") and not labelled else None
+    if len(symbol) > 1 or not symbol.isalpha():
+        return None if symbol in ("Ah", "PA", "ATM", "Cal", "Mo") and gap and following else unit(symbol)
+    continues = place.text[end : end + 1].isdigit()
+    if labelled or (continues and symbol not in "hmd") or (gap and following.istitle() and symbol in "ANWCFJKLV"):
+        return None
+    if symbol == "m":
+        if place.previous() in ("hour", "hours") or re.match(
+            r" ?\d\d?s\b| (?:ago|left|remaining)", place.text[end:][:12]
+        ):
+            return "minute~"
+        if not gap and following in ("people", "users", "views", "viewers", "followers", "copies", "years", "homes"):
+            return "million"
+    if symbol == "K" and (gap or (len(amount) == 4 and amount.isdigit())):
+        return UNITS["K"]
+    if symbol in "kKMB" and not gap:
+        is_name = symbol in "kK" and amount in ("2", "4", "5", "8", "10", "401") and not following.endswith("s")
+        return None if is_name or (symbol == "B" and following.istitle()) else SCALES[symbol.lower()]
+    if symbol in "vw" and not gap:
+        symbol = symbol.upper()
+    if (symbol == "p" and (gap or len(amount) > 2)) or (symbol == "d" and amount in ("2", "3") and following):
+        return None
+    return UNITS.get(symbol)
+
+
+@rule(rf"/ ?(100 ?)?({_SYMBOL}|[a-z]{{7}}\b)")
+def per_unit(match: re.Match[str], place: Place) -> str | None:
+    name = PERIODS.get(match[2]) or unit(match[2])
+    if name is None or (
+        place.index - place.number_end > 1 and match[2] not in ("day", "week", "month", "hour", "year")
+    ):
+        return None
+    if place.index - place.number_end > 1 and not re.search(r"\d \w+\Z", place.behind(20)):
+        return None
+    return f"per {'hundred' if match[1] else ''} {inflected(name, not match[1], place.british)}"
+
+
+@rule(
+    rf"(?:(\d{{1,4}})(?:[ -]|(?={_VULGAR})))?(?:({_VULGAR})|"
+    rf"(\d{{1,4}})/(\d{{1,4}})(?:(st|nd|rd|th)s?\b)?(?![\d/]|[.,]\d))"
+    rf"(?: ?((?:fl )?[a-z]{{1,10}}\b|\"))?"
+)
+def fractional(match: re.Match[str], place: Place) -> str | None:
+    whole, following = match[1], match[6] or ""
+    top, bottom = map(int, unicodedata.normalize("NFKC", match[2]).split("⁄") if match[2] else match.group(3, 4))
+    proper = 0 < top < bottom and (bottom <= 9 or bottom in (16, 32, 64) or match[2] or match[5])
+    proper = proper or (0 < top < bottom and following in ("of", "second") and (top == 1 or bottom <= 12))
+    name = UNITS["in"] if following == '"' else unit(following) if following not in ("", "in") else None
+    tail = inflected(name, not whole, place.british) if name else following
+    is_rating = bottom in (5, 10, 20, 100) and (following == "stars" or bool(place.recent(4) & _RATINGS))
+    if place.previous().lower() in ("page", "step", "part", "slide", "question", "episode") and not match[2]:
+        return None if whole else f"{cardinal(top)} of {cardinal(bottom)} {tail}"
+    if not proper or (is_rating and not match[2] and following != "of"):
+        if whole:
+            return None
+        return f"{cardinal(top)} {_slash_word(top, bottom, place)} {cardinal(bottom, place.british)} {tail}"
+    if whole:
+        return f"{number(whole, place.british)} and {fraction(top, bottom, after_whole=True)} {tail}"
+    if place.previous().lower() in ("a", "an") or (following in ("a", "an", "the") and bottom == 2):
+        return f"{fraction(top, bottom).removeprefix('one ')} {tail}"
+    if name or following.removesuffix("s") in _MEASURES:
+        tail = tail if name else tail.removesuffix("s")
+        article = "an" if tail[0] in "aeio" or tail == "hour" else "a"
+        return f"half {article} {tail}" if (top, bottom) == (1, 2) else f"{fraction(top, bottom)} of {article} {tail}"
+    return f"{fraction(top, bottom)} {tail}"
+
+
+def _slash_word(top: int, bottom: int, place: Place) -> str:
+    if "=" in place.nearby():
+        return "divided by"
+    is_pair = (top, bottom) in ((24, 7), (9, 11), (20, 20)) or (top + bottom == 100 and top % 5 == 0 and bottom < 100)
+    if is_pair and not place.recent(4) & _RATINGS:
+        return ""
+    return "out of" if top <= bottom else "over"
+
+
+@rule(r"(\d{1,3}\.\d\d?)/(5|10|100)(?![\d/])")
+def rating(match: re.Match[str], place: Place) -> str | None:
+    return f"{number(match[1])} out of {number(match[2])}"
+
+
+@rule(r"(\d{1,3}(?:,\d{3}){1,4}|\d{1,12})(?i:(st|nd|rd|th)(s?))\b")
+def nth(match: re.Match[str], place: Place) -> str | None:
+    value = int(match[1].replace(",", ""))
+    if match[2] == "st" and (value % 10 != 1 or value == 11) and place.british:
+        return None  # stone
+    return ordinal(value, place.british) + match[3].lower()
+
+
+@rule(rf"({NUMBER})[eE]([-+−]?)(\d{{1,3}})\b")
+def scientific(match: re.Match[str], place: Place) -> str | None:
+    sign = "minus" if match[2] in ("-", "−") else ""
+    return f"{number(match[1])} times ten to the power of {sign} {cardinal(int(match[3]))}"
+
+
+@rule(r"(\d{3,4}) ?[x×] ?(\d{3,4})\b")
+def resolution(match: re.Match[str], place: Place) -> str | None:
+    return None if "=" in place.nearby() else f"{in_pairs(int(match[1]))} by {in_pairs(int(match[2]))}"
+
+
+@rule(rf"({NUMBER})('?s\b)?")
+def plain_number(match: re.Match[str], place: Place) -> str | None:
+    written = match[1]
+    if len(written) == 4 and written.isdigit() and written[0] != "0" and is_year(int(written), match.end(), place):
+        words = in_pairs(int(written), place.british)
+    elif len(written) == 2 and place.behind() == "'" and written[0] == "0":
+        words = f"oh {number(written[1])}"
+    else:
+        words = number(written, place.british)
+    return words if not match[2] else f"{words}'s" if "'" in match[2] else plural(words)
