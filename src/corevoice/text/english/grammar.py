@@ -7,11 +7,11 @@ judgement, not trained: 0 is expected, about 3 unusual and 6 ungrammatical.
 
 import functools
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 
-class Owed(Enum):
+class Owed(IntEnum):  # states are hashed at every step, and a plain Enum hashes in Python
     CLAUSE = auto()  # the subject is yet to come: "In the morning"
     SUBJECT = auto()  # inside the subject
     SINGULAR_VERB = auto()
@@ -27,7 +27,14 @@ class State(NamedTuple):
     place: str
     owed: Owed
     singular: bool = False  # the phrase began with "a"
-    embedded: bool = False  # an outer clause still owes its verb: "The book that I read"
+    outer: Owed = Owed.NOTHING  # what the clause around this one owes: "The book that I read", "If it rains"
+    form: str = ""  # of the clause's verb, which a verb after "and" is likely to share
+
+    def at(self, place: str, owed: Owed | None = None) -> "State":
+        return State(place, owed or self.owed, False, self.outer, self.form)
+
+    def inner_clause(self, place: str, owed: Owed = Owed.CLAUSE) -> "State":
+        return State(place, owed, outer=self.owed if self.owed in _OWES_A_VERB else self.outer)
 
 
 Move = tuple[State, float]
@@ -39,7 +46,9 @@ VERB_FORMS = (*FINITE, "base", "participle", "gerund")
 _UNPARSED = 12.0  # for passing over a word, so that every text has a parse
 _OWES_A_VERB = (Owed.SINGULAR_VERB, Owed.PLURAL_VERB)
 _COMPLETE = (Owed.NOTHING, Owed.OPTIONAL_VERB, Owed.OPTIONAL_ADJECTIVE)
-_CLAUSE_STARTS = ("start", "subordinate")
+_PREDICATE_TAGS = (*VERB_FORMS, "modal", "adjective")
+_BOUNDARY_TAGS = (".", ",", "and", "wh", "subordinator", "relative")
+_CLAUSE_STARTS = ("start", "subordinate", "relative_subject")
 
 # A verb leaves the parse in the place named by its frame. For each: the cost of an object, and of having none.
 _FRAMES = {
@@ -56,13 +65,15 @@ _FRAMES = {
 }
 # The cost of opening a noun phrase at each place, and of ending a phrase there.
 _OPENING = {frame: costs[0] for frame, costs in _FRAMES.items()} | {
-    **{"start": 0, "subordinate": 0, "inverted": 0, "preposition": 0, "to": 0.3},
+    **{"start": 0, "subordinate": 0, "relative_subject": 0, "inverted": 0, "preposition": 0, "to": 0.3},
     **{"particle": 0.5, "and": 0.7, "and_verb": 2.5, "object": 2, "rest": 4},
 }
 _ENDING = {frame: costs[1] for frame, costs in _FRAMES.items()} | {
     **{"noun": 0, "plural": 0, "object": 0, "particle": 0, "adjective": 4},
     **{"preposition": 3.5, "modal": 4, "to": 5, "determiner": 7},
 }
+# Where a noun with no determiner is more likely a verb: "to house", "who lives"
+_BARE_NOUN = {"to": 2.5, "and": 0.5, "relative_subject": 1.5}
 # tag: (the next place, cost)
 _FIRST_IN_PHRASE = {
     **{"determiner": ("determiner", 0), "article": ("determiner", 0), "number": ("determiner", 0)},
@@ -95,7 +106,13 @@ _WITHIN: dict[str, dict[str, tuple[str, float]]] = {
     "have": {"to": ("to", 0)},
     "preposition": {"preposition": ("preposition", 1.5), "adverb": ("rest", 2), "adjective": ("rest", 4)},
     "and": {"adjective": ("rest", 2), "preposition": ("preposition", 1), "to": ("to", 1), "and": ("and", 0)},
-    "start": {"preposition": ("preposition", 1), "to": ("to", 2), "adjective": ("rest", 3), "degree": ("degree", 2)},
+    "start": {
+        "which": ("determiner", 0),
+        "preposition": ("preposition", 1),
+        "to": ("to", 2),
+        "adjective": ("rest", 3),
+        "degree": ("degree", 2),
+    },
     "subordinate": {"adjective": ("rest", 2), "to": ("to", 1), "preposition": ("preposition", 2)},
     "rest": {
         **{"preposition": ("preposition", 0.3), "to": ("to", 0.3), "particle": ("particle", 0.3)},
@@ -116,10 +133,12 @@ _VERB_AFTER: dict[str, dict[str, float]] = {
     "be": {"gerund": 0},
     "preposition": {"gerund": 0.7},
     "verb": {"gerund": 1},
+    "transitive": {"gerund": 2},
+    "ergative": {"gerund": 1.5},
     "linking": {"gerund": 1},
     "causative": {"base": 2.5},
     "subordinate": {"gerund": 1.5, "participle": 2.5},
-    "relative": dict.fromkeys(FINITE, 0),
+    "relative": dict.fromkeys([*FINITE, "modal"], 0),
     "and_verb": dict.fromkeys(VERB_FORMS, 0),
     "rest": {"gerund": 2.5},
 }
@@ -132,7 +151,8 @@ _VERB_OWED: dict[Owed, dict[str, float]] = {
     Owed.PREDICATE: {"adjective": 0, "participle": 0, "gerund": 0},
 }
 _OWED_AFTER_OBJECT = {"causative": Owed.OPTIONAL_VERB, "resultative": Owed.OPTIONAL_ADJECTIVE}
-_VERB_AFTER_AND = {"base": 1, "past": 1, "modal": 0, "third": 1.8, "gerund": 1.5, "participle": 2}
+_VERB_AFTER_AND = {"modal": 0, "base": 2, "past": 2, "third": 3, "gerund": 1.5, "participle": 2}
+_FORM_KEPT = {"base": "base", "present": "base", "third": "third", "past": "past"}
 _LEFT_OWING = dict.fromkeys(_COMPLETE, 0) | {Owed.PREDICATE: 1, Owed.CLAUSE: 3, Owed.BASE_VERB: 5}
 
 
@@ -149,72 +169,77 @@ def moves(state: State, tag: str, frame: str) -> tuple[Move, ...]:
 def _silently_reached(state: State, cost: float = 0) -> Iterator[Move]:
     """The state itself, and those reached with no word: by ending a phrase, or starting a clause unannounced."""
     yield state, cost
-    place, owed, singular, embedded = state
+    place, owed = state.place, state.owed
     if place in _ENDING:
-        if owed is Owed.SUBJECT:
-            owed = Owed.PLURAL_VERB if place == "plural" else Owed.SINGULAR_VERB
-        mismatch = 4 if singular and place == "plural" else 0
-        yield from _silently_reached(State("rest", owed, embedded=embedded), cost + _ENDING[place] + mismatch)
+        verb = Owed.PLURAL_VERB if place == "plural" else Owed.SINGULAR_VERB
+        mismatch = 4 if state.singular and place == "plural" else 0
+        ended = state.at("rest", verb if owed is Owed.SUBJECT else owed)
+        yield from _silently_reached(ended, cost + _ENDING[place] + mismatch)
     if place in ("reporting", "relative"):
-        yield State("subordinate", Owed.CLAUSE, embedded=embedded), cost + 0.7
+        yield state.inner_clause("subordinate" if place == "reporting" else "relative_subject"), cost + 0.7
     elif place in ("and", "and_verb") and owed in _COMPLETE:
         yield START, cost + 1.2
     elif place == "rest" and owed is Owed.CLAUSE:
         yield START, cost + 1.5
+    elif place == "rest" and owed in _COMPLETE and state.outer is Owed.CLAUSE:
+        yield START, cost + 2.5
     elif place == "rest":
-        yield State("subordinate", Owed.CLAUSE, embedded=embedded or owed in _OWES_A_VERB), cost + 4.5
+        yield state.inner_clause("subordinate"), cost + 4.5
 
 
 def _steps(state: State, tag: str, frame: str) -> Iterator[Move]:
     if tag in _WITHIN.get(state.place, ()):
         place, cost = _WITHIN[state.place][tag]
-        owed = Owed.PLURAL_VERB if place == "and" and state.owed is Owed.SINGULAR_VERB else state.owed
-        yield State(place, owed, state.singular and tag not in ("'s", "number"), state.embedded), cost
+        target = state.at(place, Owed.PLURAL_VERB if place == "and" and state.owed is Owed.SINGULAR_VERB else None)
+        yield target._replace(singular=True) if state.singular and tag not in ("'s", "number") else target, cost
     if tag == "adverb" and state.place in _PASSED_BY_ADVERBS:
         yield state, 0.2
     if state.place in _OPENING:
         yield from _noun_phrase_openings(state, tag)
-    yield from _verb_steps(state, tag, frame)
-    yield from _clause_boundaries(state, tag)
+    if tag in _PREDICATE_TAGS:
+        yield from _predicate_steps(state, tag, frame)
+    elif tag in _BOUNDARY_TAGS:
+        yield from _clause_boundaries(state, tag)
 
 
 def _noun_phrase_openings(state: State, tag: str) -> Iterator[Move]:
     opening, is_subject = _OPENING[state.place], state.place in _CLAUSE_STARTS
     if tag in _FIRST_IN_PHRASE:
         place, cost = _FIRST_IN_PHRASE[tag]
-        cost += 2 * (state.place == "to" and tag in ("noun", "adjective"))  # "to house" is seldom a place to go
-        yield State(place, Owed.SUBJECT if is_subject else state.owed, tag == "article", state.embedded), opening + cost
+        if tag in ("noun", "plural"):
+            cost += _BARE_NOUN.get(state.place, 0)
+        owed = Owed.SUBJECT if is_subject else state.owed
+        yield State(place, owed, tag == "article", state.outer, state.form), opening + cost
     elif tag in ("he", "they") and is_subject:
-        yield state._replace(place="rest", owed=Owed.SINGULAR_VERB if tag == "he" else Owed.PLURAL_VERB), 0
+        yield state.at("rest", Owed.SINGULAR_VERB if tag == "he" else Owed.PLURAL_VERB), 0
     elif tag in ("he", "they") and state.place in ("inverted", "and"):
-        yield state._replace(place="rest"), 0 if state.place == "inverted" or state.owed in _OWES_A_VERB else 4
+        yield state.at("rest"), 0 if state.place == "inverted" or state.owed in _OWES_A_VERB else 4
     elif tag == "object" and not is_subject and state.place != "inverted":
-        yield state._replace(place="object"), opening
+        yield state.at("object"), opening
 
 
-def _verb_steps(state: State, tag: str, frame: str) -> Iterator[Move]:
-    place, owed, _, embedded = state
+def _predicate_steps(state: State, tag: str, frame: str) -> Iterator[Move]:
+    place, owed = state.place, state.owed
     after = "modal" if tag == "modal" else "rest" if tag == "adjective" else frame
-    settled = State(after, _OWED_AFTER_OBJECT.get(after, Owed.NOTHING), embedded=embedded)
-    if tag in _VERB_AFTER.get(place, ()) or (place, tag) == ("relative", "modal"):
-        still_owing = owed in _OWES_A_VERB or (owed is Owed.CLAUSE and place != "relative")
-        yield settled._replace(owed=owed) if still_owing else settled, _VERB_AFTER[place].get(tag, 0)
+    form = state.form if place == "to" else _FORM_KEPT.get(tag, state.form)
+    settled = State(after, _OWED_AFTER_OBJECT.get(after, Owed.NOTHING), False, state.outer, form)
+    if tag in _VERB_AFTER.get(place, ()):
+        still_owing = owed in _OWES_A_VERB or owed is Owed.CLAUSE
+        yield state.at(after) if still_owing else settled, _VERB_AFTER[place][tag]
     if place == "rest":
         if tag in _VERB_OWED.get(owed, ()):
             yield settled, _VERB_OWED[owed][tag]
-        if embedded and owed in _COMPLETE and tag in (*FINITE, "modal"):
-            yield settled._replace(embedded=False), 0.5
-        if tag == "modal" and owed in _OWES_A_VERB:  # "What time does it close?"
-            yield State("inverted", Owed.BASE_VERB), 2
+        if owed in _COMPLETE and tag in _VERB_OWED.get(state.outer, ()):
+            yield settled._replace(outer=Owed.NOTHING), 0.5 + _VERB_OWED[state.outer][tag]
         if tag == "participle":  # "the method used here"
-            yield state._replace(place="intransitive"), 2.5
+            yield state.at("intransitive"), 2.5
     elif place == "and" and owed in _COMPLETE and tag in _VERB_AFTER_AND:
-        yield settled, _VERB_AFTER_AND[tag]
+        yield settled, 0.5 if tag == state.form else _VERB_AFTER_AND[tag]
     elif place == "start":
         if tag == "base":
             yield settled, 0.7
         elif tag == "gerund":
-            yield settled._replace(embedded=True), 1.5
+            yield settled._replace(outer=Owed.SINGULAR_VERB), 1.5
         elif tag == "participle":
             yield State("intransitive", Owed.CLAUSE), 4
         elif tag == "modal":
@@ -224,24 +249,23 @@ def _verb_steps(state: State, tag: str, frame: str) -> Iterator[Move]:
 
 
 def _clause_boundaries(state: State, tag: str) -> Iterator[Move]:
-    place, owed, _, embedded = state
+    place, owed = state.place, state.owed
     if place in _CLAUSE_STARTS or place == "and":
-        if tag in (".", ",", "and", "wh"):
-            yield START, 0 if place == "start" or tag == "wh" else 3
         if tag == "subordinator":
-            yield State("subordinate", Owed.CLAUSE, embedded=embedded), 0.5
-        if tag == "relative":
-            yield State("relative", Owed.NOTHING), 1
+            yield State("subordinate", Owed.CLAUSE, outer=Owed.CLAUSE if place == "start" else state.outer), 0.5
+        elif tag == "relative":
+            yield state.inner_clause("relative", Owed.NOTHING), 1
+        else:
+            yield START, 0 if place == "start" or tag == "wh" else 3
     elif place in ("rest", "preposition", "reporting"):
         unfinished = _LEFT_OWING.get(owed, 3.5)
-        inner = embedded or owed in _OWES_A_VERB
         if tag == "relative":
-            yield State("relative", Owed.NOTHING, embedded=inner), 1
+            yield state.inner_clause("relative", Owed.NOTHING), 1
         elif tag in ("subordinator", "wh"):
-            yield State("subordinate", Owed.CLAUSE, embedded=inner), 0.7 if unfinished <= 1 else 2
+            yield state.inner_clause("subordinate"), 0.7 if unfinished <= 1 else 2
         elif tag == "." and place == "rest":
-            yield START, unfinished + 2.5 * embedded
+            yield START, unfinished + (0 if state.outer is Owed.NOTHING else 2.5)
         elif tag == "," and place == "rest":
             yield START, 0.3 if owed is Owed.CLAUSE else min(unfinished + 0.3, 2)
             yield state, 1
-            yield state._replace(place="and"), 0.7
+            yield state.at("and"), 0.7

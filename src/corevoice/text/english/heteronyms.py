@@ -63,8 +63,8 @@ def _labels(sentence: _Sentence, index: int) -> tuple[str, ...]:
         return (cued,)
     if word in _ALIKE_IN_THE_PAST and tag in VERB_FORMS:
         return ("past",) if _is_past(sentence, index) else ()
-    if word == "used":
-        return ("habit",) if _is_habit(sentence, index) else ()
+    if word in ("used", "use") and _is_habit(sentence, index):
+        return ("habit",)
     return _LABELS.get(tag, ())
 
 
@@ -91,9 +91,11 @@ def _is_past(sentence: _Sentence, index: int) -> bool:
 
 
 def _is_habit(sentence: _Sentence, index: int) -> bool:
-    """ "We used to swim" and "I am used to it", but not "it is used to cut wood"."""
+    """True of "we used to swim" and "I am used to it", but not of "it is used to cut wood"."""
     if sentence.lower[index + 1 : index + 2] != ["to"] or sentence.words[index].after:
         return False
+    if sentence.lower[index] == "use":
+        return not {"did", "didn't"}.isdisjoint(sentence.lower[max(0, index - 3) : index])
     following = index + 3 if sentence.tag(index + 2) == "adverb" else index + 2
     if sentence.tag(following) != "base" or (index and sentence.lower[index - 1] in _BECOMING):
         return True

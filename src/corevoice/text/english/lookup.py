@@ -47,6 +47,9 @@ def word_phonemes(word: str, british: bool) -> str:
 
 
 def letter_name(letter: str, british: bool) -> str:
+    """`letter` may have an ending, as the last of "DVD's" has."""
+    if letter[1:] in ("'s", "s", "'d"):
+        return endings.with_ending(letter_name(letter[0], british), "ed" if letter[-1] == "d" else "s", british)
     found = lexicon.entry(letter.upper(), british)
     return found[USUAL] if found else _guess(letter, british)
 
@@ -61,7 +64,8 @@ def _readings(word: str, british: bool, endings_left: int) -> Entry | None:
             found = {USUAL: found.get("verb", found[USUAL])}
         elif "'" in word:
             found = {USUAL: found.get("noun", found[USUAL])}
-        return {label: endings.with_ending(reading, ending, british) for label, reading in found.items()}
+        inherited = (label for label in found if label in (USUAL, "noun", "verb"))
+        return {label: endings.with_ending(found[label], ending, british) for label in inherited}
     return None
 
 

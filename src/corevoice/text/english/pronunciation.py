@@ -29,8 +29,8 @@ def pronounce(words: list[Word], british: bool) -> None:
         if not ours[index]:
             continue
         word, text = words[index], texts[index]
-        if (word.spelled and len(text) == 1) or (text in "aA" and _is_letter_a(words, texts, index)):
-            word.phonemes = letter_name(text, british)
+        if word.spelled or (text in ("a", "A") and _is_letter_a(words, texts, index)):
+            word.phonemes = letter_name(text, british).translate(_AS_TRAINED)
         elif weak := _weak_form(text, _next_sound(words, index), british):
             word.phonemes = weak
         else:
@@ -119,12 +119,15 @@ def _joined_runs(words: list[Word], ours: list[bool]) -> Iterator[list[Word]]:
 
 
 def _share_stress(run: list[Word]) -> None:
-    parts = [word.phonemes for word in run]
-    if all(word.spelled for word in run[:-1]) and (run[-1].spelled or len(run) > 2):
-        parts = stress.as_initialism(parts)
-    elif len(run) == 2 and len(run[0].text) == 1:  # "T-shirt"
-        parts[1] = stress.lowered(parts[1])
-    else:
-        parts = stress.as_compound(parts)
-    for word, phonemes in zip(run, parts, strict=True):
+    """Of a run of letters only the last keeps its stress, and stands for them all in a compound."""
+    parts = []
+    for word, following in zip(run, [*run[1:], None], strict=True):
+        if word.spelled and following and following.spelled:
+            word.phonemes = stress.lowered(word.phonemes)
+        else:
+            parts.append(word)
+    if len(run) == len(parts) == 2 and len(run[0].text) == 1:  # "T-shirt"
+        run[1].phonemes = stress.lowered(run[1].phonemes)
+        return
+    for word, phonemes in zip(parts, stress.as_compound([part.phonemes for part in parts]), strict=True):
         word.phonemes = phonemes

@@ -25,11 +25,6 @@ def emphasised(phonemes: str) -> str:
     return phonemes if PRIMARY in phonemes else at_least_secondary(phonemes).replace(SECONDARY, PRIMARY)
 
 
-def as_initialism(letters: list[str]) -> list[str]:
-    """Only the last letter keeps its main stress."""
-    return [*map(lowered, letters[:-1]), *letters[-1:]]
-
-
 def as_compound(parts: list[str]) -> list[str]:
     """Where most parts have a main stress, the shorter half of them lose it."""
     if sum(PRIMARY in part for part in parts) <= (len(parts) + 1) // 2:

@@ -39,6 +39,9 @@ def tags(words: list[Word], texts: list[str]) -> list[str]:
         index, tag, path = path
         if index >= 0:
             found[index] = tag
+    for index, word in enumerate(words[:-1]):
+        if word.joined and not found[index]:
+            found[index] = _first_part_tag(texts[index].lower(), texts[index + 1].lower())
     return found
 
 
@@ -55,15 +58,36 @@ def _tokens(words: list[Word], texts: list[str]) -> Iterator[tuple[int, WordClas
         if word.spelled:
             if not (previous and previous.spelled):
                 yield index, _LETTER
+        elif word.joined and not word.after and index + 1 < len(words):
+            continue  # a compound takes the place of its last part
         elif text:
             first, *clitics = _parts(text.lower())
-            if in_sentence_case and text[0].isupper() and not starts_phrase and not text.isupper() and text[1] != "'":
+            if previous and previous.joined and not previous.after:
+                first = _as_compound(first)
+            if in_sentence_case and text[0].isupper() and not starts_phrase and not text.isupper() and "'" not in text:
                 first = WordClass({tag: cost + 2 for tag, cost in first.costs.items()} | {"name": 0}, first.frame)
             yield index, first
             yield from ((-1, clitic) for clitic in clitics)
         if marks := word.after.strip("”"):
             yield -1, _STOP if marks.strip(",)—") else _COMMA
     yield -1, _STOP
+
+
+def _as_compound(last: WordClass) -> WordClass:
+    """Whatever it ends with, a compound can describe a noun: "built-in", "record-breaking"."""
+    costs = {tag: cost for tag, cost in last.costs.items() if tag not in ("preposition", "particle")}
+    return (
+        last
+        if "noun" in costs and "gerund" not in costs
+        else WordClass({"noun": 1} | costs | {"adjective": 0}, last.frame)
+    )
+
+
+def _first_part_tag(part: str, following: str) -> str:
+    costs = word_class(part).costs
+    if "particle" in word_class(following).costs and "adjective" not in costs:  # "wind-up", but "close-up"
+        return "base"
+    return min(("adjective", "noun"), key=lambda tag: costs.get(tag, _BEAM))
 
 
 def _parts(word: str) -> list[WordClass]:
