@@ -1,0 +1,192 @@
+import io
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import tracemalloc
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corevoice._errors import InputError
+from corevoice.text.documents import Chapter, Document, parse_document, read_document
+
+CONTAINER = '<container><rootfiles><rootfile full-path="OPS/book.opf"/></rootfiles></container>'
+PAGES = {
+    "cover.xhtml": '<svg><title>Cover</title><image href="c.jpg"/></svg>',
+    "text/été 1.xhtml": '<h1>I</h1><p>First.</p><p id="s">Section.<a id="two"/></p><h1>II</h1><p>Second.</p>',
+    "text/a.xhtml": '<link href="../s.css"/><p>Still second.</p><p class="gone">Hidden.</p>',
+    "notes.xhtml": "<p>A note.</p>",
+    "text/plate.xhtml": '<img src="p.jpg" alt="A plate"/>',
+    "text/b.xhtml": "<p>Third.</p>",
+}
+FIRST = "../text/%C3%A9t%C3%A9%201.xhtml"
+NAV = f"""<nav epub:type="landmarks"><ol><li><a href="../text/a.xhtml">Wrong</a></li></ol></nav>
+<nav epub:type="toc"><ol><li><a href="../cover.xhtml">Cover</a></li>
+<li><a href="{FIRST}">One</a><ol><li><a href="{FIRST}#s">Section</a></li></ol></li>
+<li><span>Part Two</span><ol><li><a href="{FIRST}#two"><i>Two</i></a></li>
+<li><a href="../Text/plate.xhtml">Three</a></li></ol></li></ol></nav>"""
+NCX = "<ncx><navMap>{}</navMap></ncx>".format(
+    "".join(
+        f'<navPoint><navLabel><text>{title}</text></navLabel><content src="{href}"/></navPoint>'
+        for title, href in [("One", FIRST), ("Two", f"{FIRST}#two"), ("Three", "../text/plate.xhtml#lost")]
+    )
+)
+CHAPTERS = [
+    Chapter("One", "I\n\nFirst.\n\nSection."),
+    Chapter("Two", "II\n\nSecond.\n\nStill second."),
+    Chapter("Three", "Third."),
+]
+
+
+def epub(pages=PAGES, contents="nav", replaced=(), prologue=""):
+    items = "".join(f'<item id="p{n}" href="{path.replace(" ", "%20")}"/>' for n, path in enumerate(pages))
+    items += {"nav": '<item id="n" href="n/nav.xhtml" properties="nav"/>', "ncx": '<item href="n/toc.ncx"/>'}.get(
+        contents, ""
+    )
+    spine = "".join(
+        f'<itemref idref="p{n}" linear="{"no" if "notes" in path else "yes"}"/>' for n, path in enumerate(pages)
+    )
+    package = f"""<package><metadata><dc:title>Tides &amp; Rain</dc:title><dc:creator>A. Harlow</dc:creator>
+    <dc:creator opf:role="ill">B. Ink</dc:creator><dc:language>en</dc:language></metadata>
+    <manifest>{items}</manifest><spine>{spine}</spine></package>"""
+    files = {"mimetype": "application/epub+zip", "META-INF/container.xml": CONTAINER, "OPS/book.opf": package}
+    files |= {"OPS/n/nav.xhtml": NAV, "OPS/n/toc.ncx": NCX, "OPS/s.css": "p.gone { display: none }"}
+    files |= {f"OPS/{path}": f"{prologue}<html><body>{pages[path]}</body></html>" for path in sorted(pages)}
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in (files | dict(replaced)).items():
+            if content is not None:
+                archive.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED if "/" in path else None)
+    return buffer.getvalue()
+
+
+def encryption(path):
+    return {"META-INF/encryption.xml": f'<encryption><enc:CipherReference URI="{path}"/></encryption>'}
+
+
+@pytest.mark.parametrize("contents", ["nav", "ncx"])
+def test_epub(contents):
+    book = epub(contents=contents, replaced=encryption("OPS/font.otf"))
+    assert parse_document(book, "download") == Document("Tides & Rain", "A. Harlow", "en", CHAPTERS)
+
+
+def test_epub_without_contents_is_cut_at_headings_or_files():
+    assert [chapter.title for chapter in parse_document(epub(contents=None), "a").chapters] == ["I", "II"]
+    book = epub({"z.xhtml": "<p>One.", "a.xhtml": "<p>Two."}, contents=None)
+    assert [chapter.text for chapter in parse_document(book, "a").chapters] == ["One.", "Two."]
+
+
+@pytest.mark.parametrize(
+    ("data", "fault"),
+    [
+        (epub(replaced=encryption("OPS/text/b.xhtml")), "DRM"),
+        (epub()[:-200], "damaged"),
+        (epub(replaced={"OPS/text/b.xhtml": None}), "damaged.*b.xhtml' is missing"),
+        (epub(replaced={"OPS/book.opf": None}), "damaged.*no package"),
+        (epub({"a.xhtml": "<img src='a.jpg'/>"}), "no text"),
+        (b"Not found", "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unusable_books_are_refused(data, fault):
+    with pytest.raises(InputError, match=f"^a.EPUB .*{fault}"):
+        parse_document(data, "a.EPUB")
+
+
+def test_word_file_is_named():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", "<w/>")
+    with pytest.raises(InputError, match="Word document"):
+        parse_document(buffer.getvalue(), "a.txt")
+
+
+def test_entities_are_not_nested_or_fetched():
+    bomb = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    prologue = f'<!DOCTYPE html [<!ENTITY e0 "ha">{bomb}<!ENTITY file SYSTEM "s.css">]>'
+    book = epub({"a.xhtml": "<p>Say &e0;&e12;&file;.</p>"}, prologue=prologue)
+    assert parse_document(book, "a").chapters[0].text == "Say ha."
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.integers(0, len(epub()) - 1), st.integers(1, 255))
+def test_any_damaged_byte_is_refused_or_loses_no_text(position, change):
+    book = bytearray(epub())
+    book[position] ^= change
+    try:
+        document = parse_document(bytes(book), "a.epub")
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        spoken = "".join(chapter.text for chapter in document.chapters)
+        assert all(words in spoken for words in ("First.", "Second.", "Still second.", "Third."))
+
+
+def test_limit_is_refused_before_reading(tmp_path):
+    with (huge := tmp_path / "huge.txt").open("wb") as file:
+        file.write(b"Words. " * 5000)
+        file.truncate(1 << 30)
+    (bomb := tmp_path / "bomb.epub").write_bytes(epub({"a.xhtml": "word " * 9_000_000}))
+    tracemalloc.start()
+    for path in (huge, bomb):
+        with pytest.raises(InputError, match=r"10,000,000 characters.*--max-characters"):
+            read_document(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5e6
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.txt", "{}\n"), ("a.md", "{}"), ("a.html", "<html><p>{}</p>")])
+def test_limit_counts_characters_not_bytes_or_tags(name, form):
+    assert parse_document(form.format("é" * 50).encode("utf-32"), name, max_characters=50).chapters[0].text == "é" * 50
+    with pytest.raises(InputError, match="--max-characters"):
+        parse_document(form.format("é" * 51).encode(), name, max_characters=50)
+
+
+def test_unusable_paths(tmp_path):
+    (tmp_path / "empty").write_bytes(b"")
+    (tmp_path / "blank").write_bytes(b"\xef\xbb\xbf \r\n")
+    for name, fault in [
+        ("none", "No such file"),
+        ("a\nb", "No such"),
+        ("", "folder"),
+        ("empty", "empty"),
+        ("blank", "empty"),
+    ]:
+        with pytest.raises(InputError, match=fault) as refusal:
+            read_document(tmp_path / name)
+        assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize("data", [epub(), b"Some words. " * 9000], ids=["epub", "text"])
+def test_pipe(tmp_path, data):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (writer := threading.Thread(target=pipe.write_bytes, args=[data])).start()
+    assert read_document(pipe) == parse_document(data, "a")
+    writer.join()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/stdin")
+def test_plain_text_from_standard_input_imports_no_other_reader():
+    script = """import sys, pathlib
+before = set(sys.modules)
+from corevoice.text.documents import read_document
+print(read_document(pathlib.Path("/dev/stdin")).chapters[0].text)
+print(*(set(sys.modules) - before) & {"zipfile", "html", "markdown_it", "numpy", "corevoice.text.english"})"""
+    result = subprocess.run([sys.executable, "-c", script], input="Hello\nthere.", capture_output=True, text=True)
+    assert result.stdout == "Hello there.\n\n"
+
+
+@pytest.mark.skipif(not shutil.which("pandoc"), reason="needs pandoc")
+@pytest.mark.parametrize("kind", ["epub2", "epub3", "html"])
+def test_pandocs_output_reads_as_its_source(kind):
+    source = b"---\ntitle: Tides\nauthor: Harlow\n---\n# One\n\nFirst.\n\n## Sub\n\n1. a\n2. b\n\n# Two\n\nSecond.\n"
+    made = subprocess.run(
+        ["pandoc", "-s", "--toc", "-t", kind, "-o", "-"], input=source, capture_output=True, check=True
+    )
+    document = parse_document(made.stdout, "a")
+    assert (document.title, document.author) == ("Tides", "Harlow")
+    assert document.chapters[-2:] == parse_document(source, "a.md").chapters

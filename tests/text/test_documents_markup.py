@@ -1,0 +1,161 @@
+import re
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corevoice._errors import InputError
+from corevoice.text.documents import Chapter, Document, parse_document
+
+
+def paragraphs(source, name):
+    chapters = parse_document(source.encode(), name).chapters
+    return [paragraph for chapter in chapters for paragraph in chapter.text.split("\n\n")]
+
+
+MARKDOWN = """---
+title: "Tides: a Log"
+author:
+  - A. Harlow
+  - name_less
+lang: en-GB
+---
+# Tides
+
+## The *first* day {#one}
+
+Say [Mara](/mˈɑɹə/) [pause:1.5s] and
+see [the chart][c].<!-- not
+this -->
+
+<!--
+
+## Nor this
+-->
+### Noon
+
+```sh
+## not a heading
+```
+
+Second day
+----------
+
+It rained.[^1]
+
+[^1]: Hard.
+
+[c]: https://example.com/chart
+  "The chart"
+"""
+
+
+def test_markdown_book():
+    first = (
+        "Tides\n\nThe *first* day\n\nSay [Mara](/mˈɑɹə/) [pause:1.5s] and see the chart.\n\nNoon\n\n## not a heading"
+    )
+    chapters = [Chapter("The first day", first), Chapter("Second day", "Second day\n\nIt rained.\n\nHard.")]
+    for name in ("a.md", "A.MARKDOWN", "a.txt", "standard input"):
+        assert parse_document(MARKDOWN.encode(), name) == Document(
+            "Tides: a Log", "A. Harlow, name_less", "en-GB", chapters
+        )
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("---\nIt began here.\n\n---\nAnd went on.", ["It began here.", "And went on."]),
+        ("+++\ntitle = 'T'\n+++\nBody.", ["Body."]),
+        ("- one\n  more\n- [x] two\n\n3. three\n3. four", ["one more", "two", "3. three", "4. four"]),
+        ("| A | B |\n|---|---|\n| 1 | 2 |", ["A, B", "1, 2"]),
+        ("> Quoted\n> words.", ["Quoted words."]),
+        ("First line  \nSecond line", ["First line", "Second line"]),
+        ("Use `<!-- x -->` here.", ["Use `<!-- x -->` here."]),
+        ("<div>Boxed<script>no</script></div>\n\nAfter.", ["Boxed", "After."]),
+        ("<!-- never closed\n\nKept.", ["never closed Kept."]),
+        ("[pause:2s][sic] [a]\n\n[a]: /x", ["[pause:2s][sic] a"]),
+        ("東京は\n雨です。", ["東京は雨です。"]),
+        (">" * 60 + " Deep.", ["Deep."]),
+    ],
+)
+def test_markdown_blocks(source, expected):
+    assert paragraphs(source, "a.md") == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("<p>un<b>believ</b>able <i>two</i> <i>words</i>", ["unbelievable two words"]),
+        ("<P>One<P>Two<DIV>Three</DIV>Four", ["One", "Two", "Three", "Four"]),
+        ("<p>caf&eacute;&nbsp;&amp; R&D &#8217; 1 < 2 ex&shy;tra", ["café & R&D ’ 1 < 2 extra"]),
+        ("<script>if (a<b) x('<p>no')</script><style>p{}</style><nav><a>Home</nav><p>Yes", ["Yes"]),
+        ("<head><title/><script src='a'/><p>Yes", ["Yes"]),
+        ("<head><title>Unclosed<body><p>Yes", ["Yes"]),
+        ("<p hidden>no<p style='display: none'>no<p aria-hidden=true>no<p>Yes", ["Yes"]),
+        ("<style>.x{display:none} @media print{.y{display:none}}</style><p class='a x'>no<p class=y>Yes", ["Yes"]),
+        ("<p><ruby>東京<rp>(<rt>とうきょう<rp>)</ruby>は\n雨", ["東京は雨"]),
+        ('<p>con<span epub:type="pagebreak">12</span>tinued<span class="pagenum">[13]</span>', ["continued"]),
+        ('<p>A<sup><a href="#n">1</a></sup> b<a href="#n">[2]</a> c<a role="doc-noteref">3</a>', ["A b c"]),
+        ('<p>10<sup>3</sup> on the 1<sup>st</sup>, see <a href="#c">4</a>', ["10³ on the 1st, see 4"]),
+        ("<ul><li>a<li>b<ol start=3><li><p>c<li>d</ol></ul>", ["a", "b", "3. c", "4. d"]),
+        ("<table><tr><th>A<th>B<tr><td>1<td><td>2</table>", ["A, B", "1, 2"]),
+        ("<p>One line<br>goes on.<br/>Next<br><br>last", ["One line goes on.", "Next", "last"]),
+        ("<h2>Chapter 1<br>Rain</h3>Text<h2>Open<p>More", ["Chapter 1 Rain", "Text", "Open", "More"]),
+        ("<pre>It was a long\nline.\n\nNext.</pre>", ["It was a long line.", "Next."]),
+        ('<p title="a > b"><img alt="T">he <img alt="A map">end<!-- <p>no --><![if x]>', ["The end"]),
+        ('<p class="open>Kept</p><p class="b">too', ["Kept", "too"]),
+        ("<font>" * 2000 + "Deep", ["Deep"]),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_html_blocks(source, expected):
+    assert paragraphs(source, "a.HTML") == expected
+
+
+def test_html_page_is_recognised_by_content():
+    page = """<!-- saved --><!DOCTYPE html><html lang=fr><title> Tides </title><meta name=Author content="A. Harlow">
+    <h1>Tides</h1><p>Opening.<h2>One</h2><p>A.<h3>Sub</h3><h2>Two</h2><p>B."""
+    chapters = [Chapter("Tides", "Tides\n\nOpening."), Chapter("One", "One\n\nA.\n\nSub"), Chapter("Two", "Two\n\nB.")]
+    assert parse_document(page.encode(), "a.txt") == Document("Tides", "A. Harlow", "fr", chapters)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "text", "saved_as"),
+    [
+        ("<meta charset=Shift_JIS>", "東京は雨です", "shift_jis"),
+        ('<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">', "Привет", "cp1251"),
+        ("<?xml version='1.0' encoding='iso-8859-2'?>", "Łódź", "iso8859-2"),
+        ("<meta charset=iso-8859-1>", "“café”", "cp1252"),
+        ("<meta charset=iso-8859-1>", "“café”", "utf-8"),
+        ("<meta charset=iso-8859-1>", "“café”", "utf-16"),
+        ("<meta charset=utf-8>", "“café”", "cp1252"),
+        ("<meta charset=nonsense>", "“café”", "utf-8"),
+    ],
+)
+def test_declared_charset(declaration, text, saved_as):
+    assert parse_document(f"{declaration}<p>{text}".encode(saved_as), "a.html").chapters[0].text == text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+@pytest.mark.parametrize(
+    "unit", ["<a ", '<a b="', "<a b='", "<!--", "<title>", "<sup>", "[", "`", " ", "a", "a-\n", "é"]
+)
+def test_repetitive_input_is_not_quadratic(name, unit):
+    start = time.process_time()
+    assert parse_document(f"<b>Word</b> {unit * 10_000}.".encode(), name).chapters
+    assert time.process_time() - start < 3
+
+
+PIECES = '< > </ <p> </p> <h1> <li> <ol> <td> <pre> <br> <!-- --> <a " = & &#0; # \n \n\n - 1. | --- ``` [ ] : word'
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from([" ", *PIECES.split(" ")]), max_size=40), st.sampled_from(["a.md", "a.html"]))
+def test_any_markup_gives_clean_paragraphs_or_a_refusal(pieces, name):
+    try:
+        found = paragraphs("".join(pieces), name)
+    except InputError as error:
+        assert re.search("empty|no text", str(error))
+    else:
+        assert all(paragraph == paragraph.strip() != "" and paragraph.isprintable() for paragraph in found)
