@@ -1,0 +1,68 @@
+"""One sentence of text to words whose phonemes a model can take."""
+
+import functools
+from collections.abc import Callable
+
+from corevoice.text import english
+from corevoice.text.kokoro_symbols import SYMBOL_IDS
+from corevoice.text.languages import clauses, japanese, mandarin, scripts, symbols
+from corevoice.text.languages.amounts import read_amounts
+from corevoice.text.languages.english_words import english_words
+from corevoice.text.languages.names import KOKORO_LANGUAGES, kokoro_language
+from corevoice.text.markup import plain_words
+from corevoice.text.piper_frontend import PiperFrontend
+from corevoice.text.user_lexicon import UserLexicon
+from corevoice.text.words import Word
+
+__all__ = ["KOKORO_LANGUAGES", "KokoroFrontend", "PiperFrontend", "kokoro_language"]
+
+
+class KokoroFrontend:
+    """Phonemes in Kokoro's set, in the form that it was trained on for `language`."""
+
+    def __init__(self, language: str, lexicon: UserLexicon | None = None) -> None:
+        self.language = kokoro_language(language)
+        self.lexicon = lexicon
+        self._read = _reader(self.language)
+
+    def words(self, text: str) -> list[Word]:
+        if self.language in ("en-us", "en-gb"):
+            words = english_words(text, self.language == "en-gb", self.lexicon)
+        else:
+            words = plain_words(text, self.lexicon)
+        for word in words:
+            if word.phonemes:
+                word.phonemes = symbols.own_phonemes(self._in_kokoro_signs(word.phonemes), word.text, SYMBOL_IDS)
+        words = self._read(words)
+        for word in words:
+            word.phonemes = symbols.fitted(word.phonemes, SYMBOL_IDS)
+            if word.text and not word.phonemes:
+                raise scripts.unreadable(word.text, self.language)
+        return words
+
+    def _in_kokoro_signs(self, phonemes: str) -> str:
+        if self.language in ("en-us", "en-gb"):
+            return english.ipa_to_kokoro(phonemes, self.language == "en-gb")
+        return symbols.merge_ties(symbols.with_espeak_ties(phonemes))
+
+
+def _reader(language: str) -> Callable[[list[Word]], list[Word]]:
+    """What fills in the phonemes. A missing extra is refused here, before any text is read."""
+    if language == "ja":
+        return japanese.reader()
+    if language == "zh":
+        return mandarin.reader()
+    return functools.partial(_read_english if language.startswith("en-") else _read_with_espeak, language=language)
+
+
+def _read_english(words: list[Word], language: str) -> list[Word]:
+    english.pronounce(words, language == "en-gb")
+    return words
+
+
+def _read_with_espeak(words: list[Word], language: str) -> list[Word]:
+    scripts.check_scripts(words, scripts.scripts_of(language), language)
+    say = clauses.phonemiser(language, symbols.merge_ties, ties=True)
+    words = clauses.audible(read_amounts(words, language), say, language)
+    clauses.pronounce_clauses(words, say)
+    return words

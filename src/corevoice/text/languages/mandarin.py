@@ -1,0 +1,58 @@
+"""Mandarin: jieba's dictionary finds the words and pypinyin their syllables, as for Kokoro's training."""
+
+import re
+from collections.abc import Callable
+
+from corevoice.text.languages import extras, scripts
+from corevoice.text.languages.clauses import skip_sign
+from corevoice.text.languages.english_words import LATIN, borrowed, name_greek_letters
+from corevoice.text.languages.mandarin_numbers import write_out_numbers
+from corevoice.text.languages.passages import Passage, reworded
+from corevoice.text.languages.pinyin import syllable_phonemes
+from corevoice.text.words import Word
+
+_SCRIPTS = frozenset({"LATIN", "CJK"})
+_HAN = "[〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
+_RUN = re.compile(rf"(?P<han>{_HAN}{{1,500}})|(?P<latin>{LATIN}+(?:[ '.@-]{LATIN}+)*)|\S")
+
+
+def reader() -> Callable[[list[Word]], list[Word]]:
+    extras.require("Mandarin", "zh", "rjieba", "pypinyin")
+    return _read
+
+
+def _read(words: list[Word]) -> list[Word]:
+    scripts.check_scripts(words, _SCRIPTS, "Mandarin")
+    return reworded(words, _read_passage)
+
+
+def _read_passage(passage: Passage) -> list[Word]:
+    import rjieba
+
+    passage.normalise()
+    name_greek_letters(passage)
+    write_out_numbers(passage)
+    passage.rewrite(f"({_HAN})々", r"\1\1")
+    words: list[Word] = []
+    for run in _RUN.finditer(passage.text):
+        if run["han"]:
+            start = run.start()
+            for text in rjieba.cut(run[0]):
+                words.append(passage.word(start, start + len(text), _phonemes(text)))
+                start += len(text)
+        elif run["latin"]:
+            words += borrowed(passage, *run.span())
+        elif scripts.script(run[0]):
+            raise scripts.unreadable(run[0], "Mandarin")
+        else:
+            skip_sign(run[0], "Mandarin")
+    return words
+
+
+def _phonemes(word: str) -> str:
+    from pypinyin import Style, lazy_pinyin
+
+    syllables = [syllable_phonemes(s) for s in lazy_pinyin(word, style=Style.TONE3, neutral_tone_with_five=True)]
+    if not all(syllables):
+        raise scripts.unreadable(word, "Mandarin")
+    return "".join(syllables)
