@@ -131,7 +131,9 @@ def test_a_voice_that_reads_letters(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_settings_saved_by_an_editor_read_the_same(tmp_path, encoding):
     path = tmp_path / "voice.json"
-    path.write_text(json.dumps(SETTINGS, ensure_ascii=False, indent=2), encoding, newline="\r\n")
+    path.write_text(
+        json.dumps(SETTINGS | {"num_symbols": 256.0}, ensure_ascii=False, indent=2), encoding, newline="\r\n"
+    )
     assert PiperConfig.read(path) == PiperConfig.read(CONFIG_PATH)
 
 

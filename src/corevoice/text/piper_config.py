@@ -135,7 +135,7 @@ class _Fields:
             raise InputError(f"{path} is too large to be a Piper voice's settings. {_CURE}")
         text = decode_text(data, str(path))
         try:
-            self.root = json.loads(text)
+            self.root = json.loads(text, parse_float=_number)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not JSON ({error}). {_CURE}") from error
 
@@ -150,6 +150,12 @@ class _Fields:
         if not is_valid(value):
             raise InputError(f"In {self.path}, {name} must be {wanted}. {_CURE}")
         return value
+
+
+def _number(written: str) -> float:
+    """Some tools save the whole number 256 as 256.0."""
+    value = float(written)
+    return int(value) if value.is_integer() else value
 
 
 def _is_name(value: Any) -> bool:
