@@ -25,10 +25,13 @@ _TAG = (
 )
 _BLOCK_MARKS = (
     r"(?m)^ *+(?:>(?![\d=$]) *+)*+(?:(?:```|~~~)[\w+#-]* *$|[-*_=|:+ ]{3,}+$|#{1,6} +|[-*+] +(?:\[[ xX]\] )?|\|)?"
-    r"|(?<= )#{1,6} *$|\| *$"
+    r"|(?<= )#{2,6} *$|\| *$"
 )
-# Asterisks between numbers multiply, and an underscore inside a word belongs to it.
-_INLINE_MARKS = r"(?<=[\d)])( ?\* ?)(?=[\d(])|(?<=[^\W_])(_+)(?=[^\W_])|\\([^\w\s*`\\])|\\?[*_`]+|~~+"
+# An asterisk between numbers or spaces is a sign, and an underscore inside a word belongs to it.
+_INLINE_MARKS = (
+    r"((?<=[\d)]) ?\* ?(?=[\d(])|(?<=\w) \* (?=\w))"
+    r"|(?<=[^\W_])(_+)(?=[^\W_])|\\([^\w\s*`\\])|\\?[*_`]+|~~+"
+)
 _LINE_MARKS = re.compile(r"[\n#|>]|^\W")
 _MARKDOWN = re.compile(r"[*_`~\\]")
 _CONTRACTION = re.compile(r"(?<=n)`t\b|(?<=[a-zI])`(?:s|m|d|ll|re|ve)\b")
@@ -44,7 +47,8 @@ _PLAIN_WORD = (
 
 def plain_words(text: str, lexicon: UserLexicon | None = None) -> list[Word]:
     """The words of one sentence in any language, with digits and symbols left as they are."""
-    source = without_markup(text, lexicon)
+    source = TracedText.of(text)
+    remove_markup(source, lexicon)
     words = WordList(source)
     for token in re.finditer(_PLAIN_WORD, source.text):
         start, end = token.span()
@@ -65,9 +69,9 @@ def plain_words(text: str, lexicon: UserLexicon | None = None) -> list[Word]:
     return words.words
 
 
-def without_markup(text: str, lexicon: UserLexicon | None = None) -> TracedText:
-    """`text` on one line with single spaces and plain marks, overrides and lexicon entries having become Inserts."""
-    source = TracedText.of(text)
+def remove_markup(source: TracedText, lexicon: UserLexicon | None) -> None:
+    """Leaves one line with single spaces and plain marks, where overrides and lexicon entries have become Inserts."""
+    text = source.text
     if "[" in text:
         source.substitute(re.compile(_PAUSE), _pause)
         source.substitute(re.compile(_LINK), _link)
@@ -85,6 +89,8 @@ def without_markup(text: str, lexicon: UserLexicon | None = None) -> TracedText:
     if not unicodedata.is_normalized("NFC", source.text):
         accented = re.compile(".[\u0300-\u036f\u3099\u309a]{1,8}")
         source.substitute(accented, lambda match: unicodedata.normalize("NFC", match[0]))
+    if source.text.startswith("# ") and source.text.endswith(" #"):
+        source.replace([(len(source.text) - 2, len(source.text), "")])
     if _LINE_MARKS.search(source.text):
         marks = re.finditer(_BLOCK_MARKS, source.text)
         source.replace((*mark.span(), "") for mark in marks if mark[0])
@@ -95,7 +101,6 @@ def without_markup(text: str, lexicon: UserLexicon | None = None) -> TracedText:
     if lexicon is not None:
         source.replace(lexicon.matches(source.text))
     source.substitute(_DOTS, lambda match: "…" if match[0][0] == "." else "—")
-    return source
 
 
 def _pause(match: re.Match[str]) -> Change:

@@ -21,7 +21,11 @@ _GAP = re.compile(r"\s{0,400}")
 _LEADING = re.compile(r"[\s\ufeff]*")
 _LINE_END = re.compile("\r\n?|[\n\u2028]")
 _BLANK_LINE = re.compile("(?>\r\n?|\n)\\s*?[\r\n]|[\f\u2029]")
-_LINK = re.compile(r"\[(?:(?!\n\s{0,8}\n)[^\[\]]){0,300}+(\](\((?:[^()\r\n]|\([^()\s]{0,80}\)?){0,2000}+(\))?)?)?")
+# Matches as much of a link as there is: group 1 starts at its "]", and group 3 is its closing ")".
+_LINK = re.compile(
+    r"\[(?:[^\[\]\r\n]|(?>\r\n?|\n)(?![\r\n])){0,300}+"
+    r"(\](\((?:[^()\]\r\n]|\](?!\()|\([^()\]\s]{0,80}\)?){0,2000}+(\))?)?)?"
+)
 _BLOCK = re.compile(
     r"(?P<rule>[-*_=][-*_= ]{2,200}+(?![^\r\n])|```|~~~)|(?P<heading>#{1,6}[ \t])|(?P<row>\|)"
     r"|(?P<item>[-*+•◦▪‣][ \t])|(?P<number>\d{1,3}[.)][ \t])|(?P<quote>>)"
@@ -46,7 +50,7 @@ _ABBREVIATIONS = _set(
     jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri mon tbsp tsp oz lb lbs ud uds bzw"""
 )
 _BEFORE_NUMBERS = _set(
-    "no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref"
+    "rs no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref"
 )
 _OPENERS = _set(
     """A After All Also An And Are As At Be Because Before But By Can Did Do Does Don Each Even Every For From He Her

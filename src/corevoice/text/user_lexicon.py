@@ -63,8 +63,9 @@ class UserLexicon:
     def _add(self, place: str, written: object, said: object) -> None:
         if not isinstance(written, str) or not isinstance(said, str):
             raise InputError(f"{place}: the word and what to say must both be text.")
-        written = unicodedata.normalize("NFC", "".join(plain_character(written, i) for i in range(len(written))))
-        written, said = " ".join(written.split()), " ".join(said.split())
+        if written.strip() and not _as_matched(written):
+            raise InputError(f"{place}: {written[:20]!r} is decoration, which is never spoken. Remove the entry.")
+        written, said = _as_matched(written), " ".join(said.split())
         if not written or not any(map(str.isalnum, said)):
             raise InputError(f"{place} needs both a word and what to say, as in: Siobhan = shiv-awn")
         if max(len(written), len(said)) > LONGEST_ENTRY:
@@ -95,9 +96,16 @@ def load_lexicon(source: str | os.PathLike[str] | Mapping[str, str]) -> UserLexi
         raise InputError(f"Cannot read the lexicon {name}: {error.strerror}. Check the path.") from error
     if len(data) > LARGEST_FILE:
         raise InputError(f"{name} is over the limit of {LARGEST_FILE // 10**6} MB for a lexicon. Split it.")
-    text = decode_text(data, name)
+    text = re.sub(r"(?m)^```\w*$", "", decode_text(data, name))  # as pasted from a chat
     is_json = re.match(r"\s*(?:\{|\[\s*[\[{\]])", text) or name.lower().endswith(".json")
     return UserLexicon(_json_entries(text, name) if is_json and text.strip() else _line_entries(text, name))
+
+
+def _as_matched(written: str) -> str:
+    """The form that `written` has in text once markup is removed."""
+    written = re.sub(r"\*\*|`|</?[a-z]{1,6}>|&nbsp;", "", written)
+    plain = "".join(plain_character(written, index) for index in range(len(written)))
+    return " ".join(unicodedata.normalize("NFC", plain).split())
 
 
 def _insert(written: str, said: str, ending: str) -> Insert:
@@ -105,12 +113,14 @@ def _insert(written: str, said: str, ending: str) -> Insert:
         if "-" in said and not said.isupper():  # capitals in "shiv-AWN" show stress, and are not to be spelled
             said = re.sub(r"(?<=-)[A-Z]{2,}\b|\b[A-Z]{2,}(?=-)", lambda part: part[0].lower(), said)
         return Insert(written, respelling=said + (f"'{ending}" if ending else ""))
-    phonemes = said.strip("/ ")
+    return Insert(written, phonemes=with_ending(said.strip("/ "), ending))
+
+
+def with_ending(phonemes: str, ending: str) -> str:
+    """Adds the sound of what follows an apostrophe, in signs that IPA and Kokoro's set share."""
     if ending == "s":
-        phonemes += "ɪz" if phonemes[-1] in "szʃʒʧʤ" else "s" if phonemes[-1] in "ptkfθ" else "z"
-    elif ending:
-        phonemes += {"d": "d", "m": "m", "ll": "əl", "re": "ə", "ve": "əv"}[ending]
-    return Insert(written, phonemes=phonemes)
+        return phonemes + ("ɪz" if phonemes[-1] in "szʃʒʧʤ" else "s" if phonemes[-1] in "ptkfθ" else "z")
+    return phonemes + {"ll": "əl", "re": "ə", "ve": "əv"}.get(ending, ending)
 
 
 def _check_version(version: object, place: str) -> None:
@@ -148,11 +158,11 @@ def _json_entries(text: str, name: str) -> Iterator[_Entry]:
 
 def _line_entries(text: str, name: str) -> Iterator[_Entry]:
     lines = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in _records(text):
         place = f"{name}, line {number}"
         if version := re.fullmatch(_VERSION, line[:80]):
             _check_version(version[1], place)
-        elif line.strip(' \t,;"\xa0\x1a') and not re.match(r'\s*"?(?:#(?!\w+"?\s*[=,;\t])|//)|sep=.$', line):
+        elif line.strip(' \t,;"|:-\xa0\x1a') and not re.match(r'\s*"?(?:#(?!\w+"?\s*[=,;\t])|//)|sep=.$', line):
             lines.append((place, line))
     # The separator that splits most lines; in a tie, the one least likely to be part of an entry.
     separator = max("\t=;|,:", key=lambda mark: sum(len(list(filter(None, _cells(ln, mark)))) > 1 for _, ln in lines))
@@ -175,6 +185,14 @@ def _line_entries(text: str, name: str) -> Iterator[_Entry]:
                 f"{place} has {len(filled)} cells. Add a header row (word,say) or quote the {separator!r}."
             )
         yield _entry(place, filled, (0, 1))
+
+
+def _records(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number. A quoted cell may run over several lines."""
+    number = 1
+    for record in re.finditer(r'(?:(?<![^\n,;\t])"(?:[^"]|""){0,2000}+"(?![^\n,;\t])|[^\n])*+\n?', text):
+        yield number, record[0].replace("\n", " ").rstrip(" ")
+        number += record[0].count("\n")
 
 
 def _is_title(cells: list[str]) -> bool:

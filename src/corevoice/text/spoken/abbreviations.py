@@ -13,11 +13,12 @@ _ALWAYS = table(
     approx=approximately; etc=et cetera; vs=versus; misc=miscellaneous; avg=average; qty=quantity; appt=appointment;
     tbsp=tablespoon; tsp=teaspoon; hrs=hours; mins=minutes; yrs=years; lbs=pounds; ok=okay; pls=please; thx=thanks;
     intl=international; mgr=manager; acct=account; attn=attention; amt=amount; pkg=package; mph=miles per hour;
-    kWh=kilowatt hours; km=kilometers; kg=kilograms"""
+    kWh=kilowatt hours; km=kilometers; kg=kilograms; ctrl=control; cmd=command; Esc=escape"""
 )
 _WITH_STOP = table(
     """cf=compare; viz=namely; esp=especially; incl=including; excl=excluding; Univ=university; Co=company;
-    ave=avenue; Sq=square; Ct=court; Pl=place; natl=national; orig=originally; asst=assistant; prof=professor"""
+    ave=avenue; Sq=square; Ct=court; Pl=place; natl=national; orig=originally; asst=assistant;
+    vol=volume; tel=telephone; prof=professor"""
 )
 _BEFORE_NAME = table(
     """Gen=general; Col=colonel; Maj=major; Adm=admiral; Gov=governor; Sen=senator; Rep=representative;
@@ -32,16 +33,20 @@ _BEFORE_NUMBER = table(
 _NUMBERED_WITHOUT_STOP = word_set("fig vol ch pp pg ext tel ver rm apt ste rte")
 _PHRASES = table(
     """e.g=for example; i.e=that is; w/o=without; w/=with; b/c=because; c/o=care of; n/a=not applicable; a/c=AC;
-    and/or=and or; ph.d=PHD; a.k.a=AKA; et al=et al; tl,dr=TLDR; i/o=IO; y/o=years old; o.k=okay"""
+    and/or=and or; ph.d=PHD; a.k.a=AKA; et al=et al; tl,dr=TLDR; i/o=IO; y/o=years old; o.k=okay;
+    km/h=kilometers per hour; m/s=meters per second"""
 )
 _COMPASS = table("N=north; S=south; E=east; W=west")
 _KNOWN = {key.lower() for entries in (_ALWAYS, _WITH_STOP, _BEFORE_NAME, _BEFORE_NUMBER) for key in entries}
 
 # The first letters of everything here, in lower case: other words skip these rules.
-STARTS = _KNOWN | word_set("st dr sr e i w b c n a and ph et tl y o s")
+STARTS = _KNOWN | word_set("st dr sr e i w b c n a and ph et tl y o s m")
 
 
-@rule(r"(?i)(e\.g|i\.e|ph\. ?d|a\.k\.a|et al|o\.k)\b\.?|(w/o|b/c|c/o|n/a|a/c|and/or|tl;dr|i/o|y/o)\b(?!/)|w/(?= |\w\w)")
+@rule(
+    r"(?i)(e\.g|i\.e|ph\. ?d|a\.k\.a|et al|o\.k)\b\.?"
+    r"|(w/o|b/c|c/o|n/a|a/c|and/or|tl;dr|i/o|y/o|km/h|m/s)\b(?!/)|w/(?= |\w\w)"
+)
 def phrase(match: re.Match[str], place: Place) -> str | None:
     written = (match[1] or match[0]).lower().replace(". ", ".").replace(";", ",")
     return _PHRASES.get(written)
@@ -71,6 +76,8 @@ def shortened(match: re.Match[str], place: Place) -> str | None:
     if lower in _BEFORE_NUMBER and re.match(r" ?\d| [IVX]+\b(?<! I)", rest) and not place.behind().isdigit():
         if len(lower) == 1 and (written != lower or (lower in "bcd" and not re.match(r" ?\d{3}", rest))):
             return None
+        if written == "no" and place.previous() in ("said", "say", "says", "answered"):
+            return None
         if dotted or lower in _NUMBERED_WITHOUT_STOP:
             return _BEFORE_NUMBER[lower]
     if written == "v" and place.previous().istitle() and following.istitle():
@@ -93,6 +100,16 @@ def shortened(match: re.Match[str], place: Place) -> str | None:
 def initials(match: re.Match[str], place: Place) -> str | None:
     letters, apostrophe, ending = match[0].replace(".", "").partition("'")
     return letters.upper().replace("&", " and ") + apostrophe + ending
+
+
+@rule(r"M[-–]F\b")
+def working_week(match: re.Match[str], place: Place) -> str | None:
+    return "monday to friday"
+
+
+@rule(r"N[º°]\.?(?= ?\d)")
+def numero(match: re.Match[str], place: Place) -> str | None:
+    return "number"
 
 
 @rule(r"WW(II?|[12])\b")

@@ -14,7 +14,7 @@ _SAID_AS_WORDS = word_set(
 _SPELLED = word_set(
     """id eta la os est pa ma er ai ui ip ira ups usa ufo ceo eu un uk api url diy vip suv atm iou aka irs cia mit ibm
     asap ucla ieee nypd ncaa fyi pos ot oc ar cod doa doj dod epa eps roi ipo ide iso gui aba ama apa uae ev pe ob
-    hiv ios usda fdic wnba naacp aarp aclu rsvp espn adhd ymca oecd iaea"""
+    hiv ios usda fdic wnba naacp aarp aclu rsvp espn adhd ymca oecd iaea po"""
 )
 # Initials among ordinary text, words when their neighbours are shouted too.
 _EITHER = word_set("it us am who led ad sat act sap gop mad ace pet era cat pac vat raf sec doe ut cop")
@@ -114,8 +114,8 @@ def _is_spelled(stem: str, end: int, place: Place) -> bool:
             return (lower == "us" and previous == "THE") or (lower == "it" and previous == "THE")
         if lower in ("it", "us") and previous.lower() in _TAKE_A_PRONOUN and following in _AFTER_A_PRONOUN:
             return False
-        return lower not in _EITHER_IF_NAMED or previous.lower() in DETERMINERS
-    if len(stem) == 2 and not shouted and re.search(r"\w [A-Z][a-z]+, \Z", place.behind(24)):  # "in Portland, OR"
+        return lower not in _EITHER_IF_NAMED or (previous.lower() in DETERMINERS and following.islower())
+    if len(stem) == 2 and not shouted and re.search(r"[\w.] [A-Z][a-z]+, \Z", place.behind(24)):  # "in Portland, OR"
         return not following or following in FUNCTION_WORDS or _is_initialism(lower)
     return _is_initialism(lower)
 

@@ -62,7 +62,10 @@ def _is_code(length: int, place: Place) -> bool:
     return length >= 5 and (cue in _CODES_IF_LONG or place.previous().lower() == "number")
 
 
-@rule(r"(\+ ?)?(?:\(\d{2,5}\) ?|\d{1,15}+[-. ]?)(?:\(\d{1,4}\) ?|\d{1,8}+[-. ]){0,5}\d{1,8}+(?![\w%°]|[,:/]\d)")
+@rule(
+    r"(\+ ?)?(?:\(\d{2,5}\) ?|\d{3}/(?=\d{3}-)|\d{1,15}+[-. ]?)"
+    r"(?:\(\d{1,4}\) ?|\d{1,8}+[-. ]){0,5}\d{1,8}+(?![\w%°]|[,:/]\d)"
+)
 def grouped_digits(match: re.Match[str], place: Place) -> str | None:
     groups = re.findall(r"\d+", match[0])
     shape, total = [len(group) for group in groups], sum(map(len, groups))
@@ -108,7 +111,15 @@ def label(match: re.Match[str], place: Place) -> str | None:
     rest = place.text[match.end() : match.end() + 60]
     in_name = place.behind().isalpha() or (place.behind() in ("-", ".") and place.behind(2)[0].isupper())
     is_video = match[0] in ("360", "480", "720", "1080", "1440", "2160") and re.match(r"[pi]\b", rest)
-    if in_name or is_video or re.match(_STREET, rest) or place.previous().lower() in _READ_IN_PAIRS:
+    is_flight = "flight" in place.recent(3) and place.said[-1].spelled
+    if (
+        in_name
+        or is_video
+        or is_flight
+        or (match[0] == "401" and rest[:3].lower().lstrip("(")[:1] == "k")
+        or re.match(_STREET, rest)
+        or place.previous().lower() in _READ_IN_PAIRS
+    ):
         return None if _is_counting(match.end(), place) and not in_name else in_pairs(int(match[0]), place.british)
     return None
 
@@ -119,12 +130,16 @@ def version(match: re.Match[str], place: Place) -> str | None:
     if len(parts) == 4 and all(part.isdigit() and int(part) < 256 for part in parts) and len(parts[0]) > 1:
         return " dot ".join(digits(part) if len(part) == 3 else number(part) for part in parts)
     if len(parts) == 2 and parts[1] != "x":
-        named = _cue(place) in _VERSIONED or place.behind().isalpha() or (place.after_name() and len(parts[1]) == 2)
+        named = _cue(place) in _VERSIONED or place.behind().isalpha() or _is_product(parts[1], place)
         if not named or re.match(r" ?[%°]", place.text[match.end() :][:2]) or _is_counting(match.end(), place):
             return None
     elif len(parts[0]) <= 3 and all(len(part) == 3 for part in parts[1:]) and _cue(place) not in _VERSIONED:
         return number(",".join(parts), place.british)  # 1.000.000
     return " point ".join("X" if part == "x" else _version_part(part) for part in parts)
+
+
+def _is_product(minor: str, place: Place) -> bool:
+    return len(minor) == 2 and place.after_name() and not place.said[-1].spelled
 
 
 def _version_part(part: str) -> str:

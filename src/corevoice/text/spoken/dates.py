@@ -27,7 +27,8 @@ _YEAR_CUES = word_set(
 _WEAK_YEAR_CUES = DETERMINERS | word_set("by from of between to and through for around")
 _COUNT_CUES = word_set(
     """about approximately nearly almost over under only exactly roughly total totals count score scored equals plus
-    minus times than least most just all reached sold counted add subtract sum answer population"""
+    minus times than least most just all reached sold counted add subtract sum answer population are were owe
+    have has had"""
 )
 _COUNTED = word_set("people men women children feet sheep fish staff police more other new square percent per million")
 _AGE_CUES = word_set("the his her their my your our early mid late low high upper lower and or roaring swinging")
@@ -70,6 +71,15 @@ def month_then_day(match: re.Match[str], place: Place) -> str | None:
 def day_then_month(match: re.Match[str], place: Place) -> str | None:
     month = _month(match[3], place, bool(match[4]))
     return month and _date(month, [match[1], match[2]], match[4], place, day_first=True)
+
+
+@rule(rf"{_DAY}(?= ?[,.;)]|\Z| (?:and|or|at|in|for|this|next)\b)")
+def further_day(match: re.Match[str], place: Place) -> str | None:
+    """The second day in "December 24 and 25"."""
+    earlier = re.search(
+        r"([A-Z][a-z]{2,8})\.? \d\d?(?:st|nd|rd|th)?(?:, \d\d?)* (?:and|or|to|through|&) \Z", place.behind(40)
+    )
+    return ordinal(int(match[1])) if earlier and earlier[1].lower() in MONTH_NAMES else None
 
 
 @rule(r"(\d{1,4})([-/.])(\d\d?|[A-Za-z]{3})\2(\d{4}|\d\d?)(?:T(?=\d\d:)|(?!\w|\2\d))")
@@ -210,6 +220,10 @@ def is_year(value: int, end: int, place: Place) -> bool:
         return not counts or modern or (previous in ("in", "since", "year") and len(place.said) == 1)
     if counts:
         return modern and (previous in DETERMINERS or place.previous() == "By")
-    if previous in _COUNT_CUES or (place.recent(3) & _COUNT_CUES and not modern):
+    if (
+        previous in _COUNT_CUES
+        or place.recent(4) & {"total", "sum", "count", "score"}
+        or (place.recent(3) & _COUNT_CUES and not modern)
+    ):
         return False
     return value >= 1400 or previous in _WEAK_YEAR_CUES

@@ -17,9 +17,22 @@ _SYMBOL = (
     r"(?:(?:sq|cu|fl)\.? )?[A-Za-zμΩ]{1,6}+(?:[²³]|(?<=[mtn])[23]\b)?(?![A-Za-z']|&))"
 )
 _VULGAR = "[¼-¾⅐-⅞]"
+_FRACTION = (
+    rf"(?:(\d{{1,4}})(?:[ -]|(?={_VULGAR})))?"
+    rf"(?:({_VULGAR})|(\d{{1,4}})/(\d{{1,4}})(?:(st|nd|rd|th)s?\b)?(?![\d/]|[.,]\d))"
+)
+# The stop after a shortened unit, where the sentence goes on.
+_STOP = r"(?:(?<=ft|in|lb|bs|oz|ec|hr|rs|ns|mi|yd|sp|al|qt|yr|mo|wk)\.(?= [a-z\d(]|,))"
+_PAST_TENSES = word_set("went came gave took made got goes covers buys includes paid spent lost")
+_COUNTED_OFF = word_set("page step part slide question episode")
+_DESCRIBED = word_set(
+    """race run dash sprint walk jack battery batteries bulb bulbs timeout timer cable drive lens bottle tank supply
+    adapter charger fuse breaker outlet socket tablet tablets dose screen bill bills note notes coin coins voucher"""
+)
 _MEASURES = word_set("cup teaspoon tablespoon mile inch pound ounce hour gallon pint liter litre acre stick")
 _NOT_NOUNS = FUNCTION_WORDS | word_set(
-    "high long wide tall deep thick old later earlier outside inside remaining used free available apart short"
+    """high long wide tall deep thick old later earlier outside inside remaining used free available apart short back
+    extra"""
 )
 _RATINGS = word_set("rate rated rating score scored scores give gave gets got solid stars marks grade")
 
@@ -29,6 +42,11 @@ def _describes(end: int, place: Place) -> bool:
     following = place.word_at(end)
     if not following or following in _NOT_NOUNS:
         return place.previous().lower() in ("a", "an") and not following
+    if following in _DESCRIBED:
+        return True
+    is_verb = following.endswith("ed") or following in _PAST_TENSES
+    if is_verb and place.previous().lower() not in ("a", "an"):
+        return False
     adjective = place.previous().lower() in ("new", "old", "small", "large", "big", "standard", "quick", "single")
     return place.previous(2 if adjective else 1).lower() in DETERMINERS - {"every", "another", "that"}
 
@@ -46,6 +64,11 @@ def money(match: re.Match[str], place: Place) -> str | None:
     first = _money(currency, match[2], match[3], single, place) if "." in match[2] and not match[5] else None
     first = first or f"{number(_with_point(match[2]), place.british)} {_scale(match[3])}"
     return f"{first} to {_money(currency, match[4], match[5], single, place)}"
+
+
+@rule(rf"({_CURRENCY})[-−]({_AMOUNT})({_SCALE})?")
+def negative_money(match: re.Match[str], place: Place) -> str | None:
+    return f"minus {_money(match[1], match[2], match[3], False, place)}"
 
 
 @rule(rf"({_AMOUNT})({_SCALE})? ?({_CURRENCY})(?![\w$]| ?\d)")
@@ -77,6 +100,8 @@ def _money(currency: str, amount: str, scale: str | None, single: bool, place: P
 
 @rule(r"""(\d\d?)' ?(\d\d?(?:\.\d)?)(?:"|''|(?![\w']))|(\d{1,3}(?:\.\d\d?)?)("|''|'(?!\w))""")
 def feet_and_inches(match: re.Match[str], place: Place) -> str | None:
+    if place.behind().isalpha() and place.behind() != "x":
+        return None
     if match[1] and place.behind(2).strip()[-1:] in ("°", "º"):
         return f"{number(match[1])} minutes {number(match[2])} seconds"
     if match[1]:
@@ -87,7 +112,7 @@ def feet_and_inches(match: re.Match[str], place: Place) -> str | None:
     return f"{number(match[3])} {inflected(name, match[3] == '1' or _describes(match.end(), place))}"
 
 
-@rule(rf"({NUMBER})(?: ?(?:[-–]|(to|or|x|×)) ?({NUMBER}))?([ -]?)({_SYMBOL})(\.(?= [a-z\d(]))?")
+@rule(rf"({NUMBER})(?: ?(?:[-–]|(to|or|x|×)) ?({NUMBER}))?([ -]?)({_SYMBOL})({_STOP})?")
 def measurement(match: re.Match[str], place: Place) -> str | None:
     name = None if place.behind().isalpha() and place.behind() not in "xhmd" else _unit(match, place)
     if name is None:
@@ -107,7 +132,15 @@ def _unit(match: re.Match[str], place: Place) -> str | None:
     following, labelled = place.word_at(end), place.previous().lower() in LABELS
     if symbol == "in":
         shaped = following in ("wide", "long", "tall", "high", "deep", "thick", "x", "by", "of")
-        return UNITS["in"] if not gap or match[6] or shaped or place.previous() in ("feet", "foot") else None
+        return (
+            UNITS["in"]
+            if not gap
+            or match[6]
+            or shaped
+            or (gap == "-" and not place.text.startswith("-", end))
+            or place.previous() in ("feet", "foot")
+            else None
+        )
     if symbol == "st":
         return UNITS["st"] if (gap or amount[-1] != "1" or amount == "11") and not labelled else None
     if len(symbol) > 1 or not symbol.isalpha():
@@ -115,6 +148,10 @@ def _unit(match: re.Match[str], place: Place) -> str | None:
     continues = place.text[end : end + 1].isdigit()
     if labelled or (continues and symbol not in "hmd") or (gap and following.istitle() and symbol in "ANWCFJKLV"):
         return None
+    if symbol == "A" and following.endswith("s") and following not in FUNCTION_WORDS:  # "3 A grades"
+        return None
+    if symbol == "c" and not gap and len(amount) <= 2:
+        return UNITS["¢"] if re.search(r"cost|price|\$|each|pay|paid|only", place.nearby()) else None
     if symbol == "m":
         if place.previous() in ("hour", "hours") or re.match(
             r" ?\d\d?s\b| (?:ago|left|remaining)", place.text[end:][:12]
@@ -146,46 +183,66 @@ def per_unit(match: re.Match[str], place: Place) -> str | None:
     return f"per {'hundred' if match[1] else ''} {inflected(name, not match[1], place.british)}"
 
 
-@rule(
-    rf"(?:(\d{{1,4}})(?:[ -]|(?={_VULGAR})))?(?:({_VULGAR})|"
-    rf"(\d{{1,4}})/(\d{{1,4}})(?:(st|nd|rd|th)s?\b)?(?![\d/]|[.,]\d))"
-    rf"(?: ?((?:fl )?[a-z]{{1,10}}\b|\"))?"
-)
+def _fraction_parts(match: re.Match[str], place: Place, following: str) -> tuple[int, int, bool]:
+    """Numerator, denominator, and whether they are a fraction rather than a score or a pair."""
+    if match[2]:
+        top, _, bottom_digits = unicodedata.normalize("NFKC", match[2]).partition("⁄")
+        return int(top), int(bottom_digits), True
+    numerator, bottom = int(match[3]), int(match[4])
+    if following == "of" or match[5]:
+        return numerator, bottom, 0 < numerator < bottom
+    is_rating = following in ("stars", "right", "correct") or (bottom == 5 and bool(place.recent(4) & _RATINGS))
+    is_usual = bottom <= 9 or bottom in (16, 32, 64) or (numerator == 1 and following in _MEASURES)
+    is_usual = is_usual and not is_rating and place.previous().lower() not in _COUNTED_OFF
+    return numerator, bottom, 0 < numerator < bottom and is_usual
+
+
+@rule(rf"{_FRACTION}[ -]?((?:fl )?[a-z]{{1,11}}\b|\"){_STOP}?")
+def fraction_of_unit(match: re.Match[str], place: Place) -> str | None:
+    symbol = match[6]
+    name = UNITS["in"] if symbol == '"' else unit(symbol) if symbol != "in" else None
+    if name is None and symbol.removesuffix("s") in _MEASURES and not match[1]:
+        name = symbol.removesuffix("s")
+    top, bottom, proper = _fraction_parts(match, place, symbol)
+    if name is None or not proper:
+        return None
+    measure = inflected(name, not match[1] or _describes(match.end(), place), place.british)
+    if match[1] or place.previous().lower() in ("a", "an"):
+        return f"{_fraction(match[1], top, bottom, place)} {measure}"
+    article = "an" if measure[0] in "aeio" or measure == "hour" else "a"
+    return f"{'half' if (top, bottom) == (1, 2) else fraction(top, bottom) + ' of'} {article} {measure}"
+
+
+@rule(_FRACTION)
 def fractional(match: re.Match[str], place: Place) -> str | None:
-    whole, following = match[1], match[6] or ""
-    top, bottom = map(int, unicodedata.normalize("NFKC", match[2]).split("⁄") if match[2] else match.group(3, 4))
-    proper = 0 < top < bottom and (bottom <= 9 or bottom in (16, 32, 64) or match[2] or match[5])
-    proper = proper or (0 < top < bottom and following in ("of", "second") and (top == 1 or bottom <= 12))
-    name = UNITS["in"] if following == '"' else unit(following) if following not in ("", "in") else None
-    tail = inflected(name, not whole, place.british) if name else following
-    is_rating = bottom in (5, 10, 20, 100) and (following == "stars" or bool(place.recent(4) & _RATINGS))
-    if place.previous().lower() in ("page", "step", "part", "slide", "question", "episode") and not match[2]:
-        return None if whole else f"{cardinal(top)} of {cardinal(bottom)} {tail}"
-    if not proper or (is_rating and not match[2] and following != "of"):
-        if whole:
-            return None
-        return f"{cardinal(top)} {_slash_word(top, bottom, place)} {cardinal(bottom, place.british)} {tail}"
+    following = place.word_at(match.end())
+    top, bottom, proper = _fraction_parts(match, place, following)
+    if not proper:
+        link = _slash_word(top, bottom, place)
+        return None if match[1] else f"{cardinal(top, place.british)} {link} {cardinal(bottom, place.british)}"
+    if (top, bottom) == (1, 2) and not match[1] and following in ("a", "an", "the"):
+        return "half"
+    return _fraction(match[1], top, bottom, place)
+
+
+def _fraction(whole: str | None, top: int, bottom: int, place: Place) -> str:
     if whole:
-        return f"{number(whole, place.british)} and {fraction(top, bottom, after_whole=True)} {tail}"
-    if place.previous().lower() in ("a", "an") or (following in ("a", "an", "the") and bottom == 2):
-        return f"{fraction(top, bottom).removeprefix('one ')} {tail}"
-    if name or following.removesuffix("s") in _MEASURES:
-        tail = tail if name else tail.removesuffix("s")
-        article = "an" if tail[0] in "aeio" or tail == "hour" else "a"
-        return f"half {article} {tail}" if (top, bottom) == (1, 2) else f"{fraction(top, bottom)} of {article} {tail}"
-    return f"{fraction(top, bottom)} {tail}"
+        return f"{number(whole, place.british)} and {fraction(top, bottom, after_whole=True)}"
+    return fraction(top, bottom).removeprefix("one " if place.previous().lower() in ("a", "an") else "")
 
 
 def _slash_word(top: int, bottom: int, place: Place) -> str:
     if "=" in place.nearby():
         return "divided by"
+    if place.previous().lower() in _COUNTED_OFF:
+        return "of"
     is_pair = (top, bottom) in ((24, 7), (9, 11), (20, 20)) or (top + bottom == 100 and top % 5 == 0 and bottom < 100)
     if is_pair and not place.recent(4) & _RATINGS:
         return ""
     return "out of" if top <= bottom else "over"
 
 
-@rule(r"(\d{1,3}\.\d\d?)/(5|10|100)(?![\d/])")
+@rule(r"(\d{1,3}\.\d\d?)/(5|10|100)(?![\d/]| ?[kMG]Hz)")
 def rating(match: re.Match[str], place: Place) -> str | None:
     return f"{number(match[1])} out of {number(match[2])}"
 
@@ -207,6 +264,17 @@ def scientific(match: re.Match[str], place: Place) -> str | None:
 @rule(r"(\d{3,4}) ?[x×] ?(\d{3,4})\b")
 def resolution(match: re.Match[str], place: Place) -> str | None:
     return None if "=" in place.nearby() else f"{in_pairs(int(match[1]))} by {in_pairs(int(match[2]))}"
+
+
+@rule(r"[1-9]\d{0,2}(?: \d{3}){1,5}(?![\d.,]?\d)")
+def spaced_thousands(match: re.Match[str], place: Place) -> str | None:
+    """Only where the groups could not be separate numbers."""
+    return number(match[0].replace(" ", ","), place.british) if " 0" in match[0] or match[0].count(" ") > 1 else None
+
+
+@rule(r"1(0{1,3})'?s(?= of\b)")
+def multitudes(match: re.Match[str], place: Place) -> str | None:
+    return ("tens", "hundreds", "thousands")[len(match[1]) - 1]
 
 
 @rule(rf"({NUMBER})('?s\b)?")

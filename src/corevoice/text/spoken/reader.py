@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from corevoice.text.markup import without_markup
+from corevoice.text.markup import remove_markup
 from corevoice.text.markup_text import INSERT, TracedText, WordList
 from corevoice.text.spoken import abbreviations, addresses, capitals, codes, dates, quantities, symbols
 from corevoice.text.spoken.rules import Place, Rule
 from corevoice.text.spoken.units import CURRENCIES
-from corevoice.text.user_lexicon import UserLexicon
+from corevoice.text.user_lexicon import UserLexicon, with_ending
 from corevoice.text.words import Word
 
 # A word that is plainly only a word: it has a vowel, no inner capital, and nothing attached that a rule could want.
@@ -24,27 +24,14 @@ _HYPHENATED = re.compile(r"[A-Za-z][a-z]{0,24}(?:-[A-Za-z][a-z]{0,24}){1,4}(?![\
 _IN_ADDRESS = re.compile(r"[\w+'-]{1,64}+[.@:][\w/\\]")
 
 _ADDRESS_RULES = (addresses.url, addresses.email, addresses.host_or_file, addresses.path)
+_FRACTION_RULES = (quantities.fraction_of_unit, quantities.fractional)
+# The first with a reading wins, so the more particular come first.
 _NUMBER_RULES = (
-    *(
-        dates.numeric_date,
-        codes.freephone,
-        codes.grouped_digits,
-        dates.day_then_month,
-        dates.clock_time,
-        dates.other_time,
-    ),
-    *(
-        dates.short_date,
-        dates.month_and_year,
-        dates.decade,
-        dates.year_range,
-        codes.version,
-        codes.code,
-        quantities.nth,
-        codes.label,
-    ),
-    *(quantities.money_after, quantities.rating, quantities.fractional, quantities.feet_and_inches),
-    *(quantities.resolution, quantities.scientific, quantities.measurement, quantities.plain_number),
+    *(dates.numeric_date, codes.freephone, codes.grouped_digits, quantities.spaced_thousands, dates.day_then_month),
+    *(dates.clock_time, dates.other_time, dates.short_date, dates.month_and_year, quantities.multitudes, dates.decade),
+    *(dates.year_range, codes.version, codes.code, quantities.nth, codes.label, quantities.money_after),
+    *(quantities.rating, *_FRACTION_RULES, quantities.feet_and_inches, quantities.resolution, quantities.scientific),
+    *(quantities.measurement, dates.further_day, quantities.plain_number),
 )
 _ABBREVIATION_RULES = (abbreviations.phrase, abbreviations.saint_or_street, abbreviations.shortened)
 _SYMBOL_RULES = symbols.RULES | {
@@ -60,7 +47,11 @@ _NOT_ORDINARY = (abbreviations.STARTS - {"and"}) | _CALENDAR.keys() | capitals.L
 
 def spoken_words(text: str, british: bool = False, lexicon: UserLexicon | None = None) -> list[Word]:
     """The words that a person would say for one sentence."""
-    return _Reader(without_markup(text, lexicon), british).read()
+    source = TracedText.of(text)
+    if not text.isascii():
+        symbols.name_pictures(source)
+    remove_markup(source, lexicon)
+    return _Reader(source, british).read()
 
 
 class _Reader:
@@ -95,9 +86,9 @@ class _Reader:
         if character == ".":
             return self._stop(index)
         if character in CURRENCIES:
-            end = self._try((quantities.money,), numeric=True)
+            end = self._try((quantities.money, quantities.negative_money), numeric=True)
         elif character.isnumeric() and character not in _SYMBOL_RULES:
-            end = self._try((quantities.fractional,), numeric=True)
+            end = self._try(_FRACTION_RULES, numeric=True)
         else:
             end = self._try(_SYMBOL_RULES.get(character, ()))
         return end or self._sign(character, index)
@@ -153,6 +144,10 @@ class _Reader:
             rules.append(dates.short_name)
         if written.isupper() and not written.strip("NSEWI"):
             rules += (abbreviations.world_war, abbreviations.compass_point)
+        if written == "N":
+            rules.append(abbreviations.numero)
+        if written == "M":
+            rules.append(abbreviations.working_week)
         if lower == "v":
             rules.append(abbreviations.version_prefix)
         if lower == "x":
@@ -181,6 +176,9 @@ class _Reader:
         words = self.list.words
         if character == INSERT:
             self.list.insert(index, lambda respelling: spoken_words(respelling, self.place.british))
+        elif self.text.startswith("(s)", index) and before.islower() and words:
+            words[-1].text, words[-1].end = words[-1].text + "s", self.list.source.ends[index + 2]
+            return index + 3
         elif character == "'":
             return self._apostrophe(index)
         elif character in "-–":
@@ -199,6 +197,7 @@ class _Reader:
         before, words = self.place.behind(), self.list.words
         following = self.place.word_at(index + 1) if self.text[index + 1 : index + 2].isalpha() else ""
         if following == "s" and words and before not in ' ("':  # after an abbreviation or a sign
+            words[-1].phonemes = words[-1].phonemes and with_ending(words[-1].phonemes, "s")
             words[-1].text += "" if "'" in words[-1].text or not words[-1].text else "'s"
             words[-1].end = self.list.source.ends[index + 1]
             return index + 2

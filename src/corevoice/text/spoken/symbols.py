@@ -4,6 +4,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
+from corevoice.text.markup_text import TracedText
 from corevoice.text.spoken.dates import DAY_NAMES, MONTH_NAMES
 from corevoice.text.spoken.numerals import cardinal, fraction, number
 from corevoice.text.spoken.rules import Place, Rule, rule, table
@@ -42,6 +43,12 @@ def symbol_name(symbol: str) -> str:
     return ""
 
 
+def name_pictures(source: TracedText) -> None:
+    """The few emoji that stand for a word: "I ❤ you", "4 ★"."""
+    source.substitute(re.compile(r"(?:(?<=\bI )|(?<=\b[Ww]e ))[❤♥]\ufe0f?(?= \w)"), "love")
+    source.substitute(re.compile(r"(?<=\d) ?[★⭐](?![★⭐])"), " star ")
+
+
 def greek_letter(letter: str) -> str | None:
     name = re.fullmatch(r"GREEK (?:SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
     return name[1].lower().replace("lamda", "lambda") if name else None
@@ -76,7 +83,7 @@ def dash_before_word(match: re.Match[str], place: Place) -> str | None:
         following in ("present", "noon", "midnight") or (match[1].istitle() and following in MONTH_NAMES)
     ):
         return "to"
-    if len(previous) == len(following) == 1 and "=" in place.nearby():
+    if len(previous) == len(following) == 1 and match[1].islower() and "=" in place.nearby():
         return "minus"
     return "to" if (previous, match[1]) == ("a", "Z") else None
 
@@ -91,7 +98,9 @@ def colon_in_number(match: re.Match[str], place: Place) -> str | None:
 @rule(r"/(?<=[\w%)]/)(?=[\w(])|(?<= )/(?= )")
 def slash(match: re.Match[str], place: Place) -> str | None:
     following = place.text[match.end() : match.end() + 2].lstrip()[:1]
-    if "=" in place.nearby() or (_after_number(place) and following.isdigit() and place.behind() == " "):
+    if "=" in place.nearby() or (
+        _after_number(place) and following.isdigit() and re.fullmatch(r"\d ", place.behind(2))
+    ):
         return "divided by"
     if place.behind() == " ":
         return ","
@@ -101,14 +110,14 @@ def slash(match: re.Match[str], place: Place) -> str | None:
     return "" if place.behind().isupper() or pair == {"on", "off"} or following.isdigit() else "slash"
 
 
-@rule(r"#(?=\w)|(?<=\b[A-G])#|#(?= \d)|(?<= )#(?= (?:key|sign|symbol|of)\b)")
+@rule(r"#(?=\w)|(?<=\b[A-G])#|#(?= \d)|(?<= )#(?= (?:key|sign|symbol|of|to|and|or|for)\b|[.,]|\Z)")
 def hash_sign(match: re.Match[str], place: Place) -> str | None:
     rest = place.text[match.end() : match.end() + 8]
     if place.behind().isupper():
         return "sharp"
     if re.match(r" ?\d+\b| of", rest):
         return "" if place.previous().lower() == "number" else "number"
-    return "hash" if re.match(r" |[\dA-Fa-f]{6}\b", rest) else "hashtag"
+    return "hash" if re.match(r"\W|\Z|[\dA-Fa-f]{6}\b", rest) else "hashtag"
 
 
 @rule(r"~(?= ?[-$£€¥₹]?\d)")
@@ -155,6 +164,8 @@ def temperature_scale(match: re.Match[str], place: Place) -> str | None:
 def times(match: re.Match[str], place: Place) -> str | None:
     if not _after_number(place):
         return None
+    if re.search(r"\d{3}[-. ]\d{4} \Z", place.behind(9)):
+        return "extension"
     rest = place.text[match.end() : match.end() + 24]
     if not re.match(r" ?\d", rest):
         return None if re.match(r" ?[-+=]", rest) else "times"
@@ -162,6 +173,16 @@ def times(match: re.Match[str], place: Place) -> str | None:
         re.match(r" ?[\d.]+ ?(?:[x×]|[cm]?m\b|in|f[eot]|px|\")", rest) or not place.behind(2).strip()[-1].isdigit()
     )
     return "by" if "=" not in place.nearby() and (is_size or (match[0] == "x" and rest[0] != " ")) else "times"
+
+
+@rule(r"(?<= )\*(?= )")
+def star_key(match: re.Match[str], place: Place) -> str | None:
+    return "star" if place.previous().lower() in ("press", "dial", "the", "or", "then") else None
+
+
+@rule(r"(?<=[A-Za-z]{2} )>(?= [A-Z][a-z])")
+def menu_step(match: re.Match[str], place: Place) -> str | None:
+    return ","
 
 
 RULES: dict[str, tuple[Rule, ...]] = {
@@ -174,7 +195,8 @@ RULES: dict[str, tuple[Rule, ...]] = {
     "~": (tilde,),
     "×": (times,),
     **dict.fromkeys("°º", (temperature_scale,)),
-    **dict.fromkeys("<>=", (decoration, operator)),
+    "*": (star_key,),
+    **dict.fromkeys("<>=", (decoration, menu_step, operator)),
     **dict.fromkeys("!+&", (operator,)),
     **dict.fromkeys("^⁰¹²³⁴⁵⁶⁷⁸⁹", (power,)),
 }
