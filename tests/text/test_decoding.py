@@ -49,7 +49,9 @@ def test_windows_1252(text):
     assert decode_text(text.encode("cp1252"), "f") == text
 
 
-@pytest.mark.parametrize("text", [*WESTERN[1:5], "It wasn’t.", "“Hello,” she said — twice…", "café"])
+@pytest.mark.parametrize(
+    "text", [*WESTERN[1:5], "It wasn’t.", "“Hello,” she said — twice…", "café", "la canción", "hölzern"]
+)
 def test_mac_roman(text):
     assert decode_text(text.encode("mac_roman"), "f") == text
 

@@ -95,6 +95,8 @@ def test_chinese_and_japanese(texts):
         ("mother-in-\nlaw", "mother-in-law"),
         ("Anglo-\nSaxon", "Anglo-Saxon"),
         ("pre-\nand post-war", "pre- and post-war"),
+        ("CD-\nSeller", "CD-Seller"),
+        ("harbour-\nzorvane", "harbour-zorvane"),
         ("1914-\n1918", "1914-1918"),
         ("Zor\xad\nvane", "Zorvane"),
     ],
@@ -187,3 +189,13 @@ def test_no_letter_is_lost_or_moved(pieces):
     found = paragraphs(text)
     assert re.findall(r"\w", "".join(found)) == re.findall(r"\w", text)
     assert all(paragraph == paragraph.strip() != "" and "\n" not in paragraph for paragraph in found)
+
+
+def test_japanese_with_latin_words_wrapped_by_characters():
+    text = (
+        "Debian プロジェクトは 1993 年に始まりました。Linux カーネルと何千もの GNU のソフトウェアから成り立っています。"
+        * 3
+    )
+    for width in range(20, 60):
+        found = paragraphs(f"{textwrap.fill(text, width)}\n\n" * 2)
+        assert [paragraph.replace(" ", "") for paragraph in found] == [text.replace(" ", "")] * 2, width

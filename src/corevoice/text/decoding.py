@@ -61,6 +61,10 @@ _ODD = "|".join(
         f"^[ÐÞÑÒÕÝ×÷][{_CAPITAL}{_SMALL}]\\W*$|^[ÑÒÕ]$|^Ò[A-Z]|[.,!?][ÓÕ]",
         f"{_LETTER}[‚„†‡‰‹¡¢£¥§©«¬±¶¹³¼½¾¿÷∞≠≤≥∂∑∏π∫Ω√≈∆◊⁄]{_LETTER}",
         f"[a-z][‚„‡¿¡]\\W*$|^[‡³¹][a-z]|{_LETTER}[¹³][{_SMALL}]",
+        "[^\x00-\x7f“”‘’„…—–«»•·¡¿]{4}|[º¹³®¢§±¼¾][À-ÿ]|[À-Þ][±´»½¼¾][À-ÿ]|^[À-Þ]{2}\\W*$",
+        # Mac Roman's ö, Ä, é, ü, ä, ó and ñ
+        "[b-df-hj-np-tv-z]š[b-df-hj-np-tv-z]|€[a-z]{3}|^Ž[cltp]|Ÿ[a-z]|[A-Z]Š[a-z]",
+        "i—n\\W*$|[aeiou]–(?:[ao]s?|ana|ol|or[ae]s?)\\W*$",
         "[¡-¬®-¿×÷]{3}(?<!(?:¡¡¡|¿¿¿|···))",
     )
 )
@@ -247,20 +251,20 @@ def _legacy(data: bytes, name: str) -> str:
     odd = _odd_share(western)
     if odd:
         mac = data.decode("mac_roman")
-        if _odd_share(mac) <= odd / 10 and not re.search("[∞≠≤≥∂∑∏π∫Ω√≈∆◊⁄]", mac):
+        if _odd_share(mac) <= odd / 10 and not re.search("[∞≠≤≥∂∑∏π∫Ω√≈∆◊⁄]|[^\x00-\x7f]{5}", mac):
             log.warning("%s is read as Mac Roman. If that is wrong, name its encoding with --encoding.", name)
             return mac
     if odd <= _WESTERN_ODD_SHARE and not _has_eastern_letters(western):
         return western
-    if wide := _unmarked_wide_encoding(data):
-        return _wide(data, wide, name)
     likely = _likely_encoding(data[:_SAMPLE])
+    if likely is None and (wide := _unmarked_wide_encoding(data)):
+        return _wide(data, wide, name)
     hint = f" (it may be {likely})" if likely else ""
     raise InputError(f"{name} is not in UTF-8, UTF-16 or Windows-1252{hint}. {_NAME_ENCODING}.")
 
 
 def _has_eastern_letters(western: str) -> bool:
-    """Czech, Polish, Hungarian and Turkish letters turn into Western ones, but in company that no language keeps."""
+    """Central European, Baltic and Turkish letters turn into Western ones, but in company that no language keeps."""
     letters = re.sub(f"[^{_SMALL}]+", "", western[: 8 * _SAMPLE])
 
     def share(some: str) -> float:
@@ -270,7 +274,8 @@ def _has_eastern_letters(western: str) -> bool:
     polish = bool(re.search("[a-z][³¹¿][a-zêó]", western)) and share("êæñœ") > 0.2 and not share("éèà")
     hungarian = share("õû") > 0.04 and share("öü") > 0.04 and share("á") > 0.15 and not share("ãçè")
     turkish = share("ý") > 0.15 and share("þðüç") > 0.1 and share("áíóú") < 0.05
-    return len(letters) >= 4 and (czech_or_croatian or polish or hungarian or turkish)
+    baltic_or_romanian = share("ðþ") > 0.08 and share("ëûàâîã") > 0.2
+    return len(letters) >= 4 and (czech_or_croatian or polish or hungarian or turkish or baltic_or_romanian)
 
 
 def _likely_encoding(sample: bytes) -> str | None:

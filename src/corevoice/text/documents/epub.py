@@ -45,8 +45,8 @@ def read_epub(file: BinaryIO, head: bytes, encoding: str | None, limit: Limit) -
         files = _Files(archive, encoding, limit)
         package = files.package_path()
         if package is None:
-            if not claims_to_be or "[content_types].xml" in files:
-                refuse_other_formats(head[:4] + " ".join(archive.namelist()).encode(), limit.name)
+            if not claims_to_be or "[content_types].xml" in files or "content.xml" in files:
+                refuse_other_formats(head[:100] + " ".join(archive.namelist()).encode(), limit.name)
             raise _damaged(limit.name, "it has no package file")
         return _Book(files, package, limit).document()
 

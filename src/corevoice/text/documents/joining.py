@@ -11,7 +11,7 @@ STOPS = tuple(".!?…:。！？：।॥؟۔")
 
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|Mme|Sra?|e\.g|i\.e|vs|cf)\.$")
 _WORD = r"[^\W\d_]+"
-_CONJUNCTIONS = ("and", "or", "to", "und", "oder")  # "pre- and post-war"
+_CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
 
 
 def is_unspaced(character: str) -> bool:
@@ -43,21 +43,24 @@ class Joiner:
         if last not in "-‐–—" or not line[-80:].rstrip("-‐–—")[-1:].strip():
             return line + " "
         left, right = re.search(f"({_WORD})[-‐]$", line[-40:]), re.match(_WORD, following)
-        if not left or not right:
-            return line
-        if following.partition(" ")[0] in _CONJUNCTIONS and not self._is_split(left[1], right[0]):
-            return line if "-" in line.rpartition(" ")[2][:-1] or right[0] == "to" else line + " "
-        return line[:-1] if self._is_split(left[1], right[0]) else line
+        if left and right and self._is_split(left[1], right[0]):
+            return line[:-1]
+        is_suspended = last == "-" != line[-2] and following.partition(" ")[0] in _CONJUNCTIONS
+        return line + " " if is_suspended else line
 
     def _is_split(self, left: str, right: str) -> bool:
         """Whether the hyphen between these is the typesetter's. In doubt it stays, which loses least."""
-        if right[0].isupper() != (left.isupper() and len(left) > 1) or f"{left}-{right}".lower() in self._words:
+        if (right[0].isupper() or left[1:].isupper()) != (
+            left + right
+        ).isupper() or f"{left}-{right}".lower() in self._words:
             return False
         if self._is_word(left + right):
             return True
         if right in _CONJUNCTIONS or len(left) == 1:
             return False
-        return not self._is_word(right) or not (self._is_word(left) or len(right) > 3)
+        return not any(len(part) > 3 and self._is_word(part) for part in (left, right)) and not (
+            self._is_word(left) and self._is_word(right)
+        )
 
     def _is_word(self, word: str) -> bool:
         if word.lower() in self._words:
@@ -70,9 +73,14 @@ class Joiner:
     @functools.cached_property
     def _words(self) -> set[str]:
         """The words and hyphenated pairs of the text, leaving out those that a line end divides."""
+        tokens: set[str] = set()
+        divided = False
+        for line in self._text.lower().split("\n"):
+            found, was_divided = line.split(), divided
+            divided = bool(found) and found[-1].endswith(("-", "‐"))
+            tokens.update(found[was_divided : len(found) - divided])
         words: set[str] = set()
-        for match in re.finditer(rf"(?:{_WORD}[-‐]?)++(?:(?<=[-‐])([ \t]*\n\s*{_WORD}))?", self._text):
-            if not match[1]:
-                parts = re.split("[-‐]", match[0].lower())
-                words.update(parts, map("-".join, pairwise(parts)))
+        for compound in re.findall(f"(?:{_WORD}[-‐]?)++", " ".join(tokens)):
+            parts = re.split("[-‐]", compound)
+            words.update(parts, map("-".join, pairwise(parts)))
         return words

@@ -20,6 +20,8 @@ _DEEPEST = 40  # markdown-it drops what is nested deeper than its limit
 
 
 def read_markdown(text: str, limit: Limit) -> Document:
+    if text.count("|") + text.count("\n") - text.count("\n\n") > limit.tags // 2:  # each costs over 1 kB to parse
+        raise limit.exceeded()
     fields, body = _front_matter(text)
     blocks = list(_Reader(body, limit).blocks())
     title = fields.get("title") or opening_title(blocks)

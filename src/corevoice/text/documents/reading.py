@@ -84,7 +84,10 @@ def _whole(file: BinaryIO, head: bytes, most: int, limit: Limit) -> bytes:
 
 
 def _read_text(data: bytes, suffix: str, encoding: str | None, limit: Limit) -> Document:
-    may_declare = suffix in _HTML_SUFFIXES or data[:_HEAD].lstrip().startswith(b"<")
+    may_declare = suffix in _HTML_SUFFIXES or data[:_HEAD].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+    if len(data) > max(limit.characters, _HEAD) and not may_declare and b"\x00" not in data[:_HEAD]:
+        # Printable bytes are never more than characters, and are counted in a moment; decoding takes seconds.
+        limit.check(len(data.rstrip()) - len(data.rstrip().translate(None, bytes(range(32, 127)))))
     text = (decode_markup if may_declare else decode_text)(data, limit.name, encoding)
     head = text[:_HEAD]
     if not text.strip():

@@ -5,7 +5,7 @@ full line was not, unless indentation, a list mark or a heading says otherwise.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _OPENERS = "\"'“‘([_*"
 class _Line(NamedTuple):
     text: str
     indent: int
-    width: int  # in columns, indent included, with a tab as one
+    width: int  # indent included, with a tab as one
     tabs: int  # the further columns that its tabs take for wrappers that expand them
 
 
@@ -32,13 +32,19 @@ class _Wrapping(NamedTuple):
 
     def filled(self, line: _Line, following: _Line) -> bool:
         overlong = line.width > 1.3 * self.width + 10 and " " in line.text
-        return _reach(line, following) > self.width - self.slack and not overlong
+        # Chinese or Japanese that is wrapped at its few spaces has very uneven lines.
+        uneven = is_unspaced(line.text[-1]) or is_unspaced(following.text[0])
+        enough = 0.3 if uneven and not heading(line.text) else 0.75
+        nearly_full = line.width > enough * self.width and not is_finished(line.text)
+        return (nearly_full or _reach(line, following) > self.width - self.slack) and not overlong
 
 
 def paragraphs(text: str) -> list[str]:
     """Each paragraph, heading and list item of `text` on one line."""
     text = _single_spaced(_unfolded(text))
-    joiner, runs = Joiner(text), list(_runs(text))
+    joiner, runs = Joiner(text), list(_runs(text, len))
+    if re.search(f"[{UNSPACED}]", text):  # some wrappers count characters, and others give an ideograph two columns
+        runs = max(runs, list(_runs(text, _columns)), key=_evenness)
     usual = _wrapping(runs)
     if usual and usual.width < 20 and not any(is_finished(run[-1].text) for run in runs):
         usual = None  # short lines and no sentence: a list
@@ -77,7 +83,7 @@ def _single_spaced(text: str) -> str:
     return text.replace("\n\n", "\n")
 
 
-def _runs(text: str) -> Iterator[list[_Line]]:
+def _runs(text: str, measure: Callable[[str], int]) -> Iterator[list[_Line]]:
     """The stretches of lines between blank lines and rules."""
     run: list[_Line] = []
     for line in text.split("\n"):
@@ -86,7 +92,7 @@ def _runs(text: str) -> Iterator[list[_Line]]:
         margin = _MARGIN.match(line)
         indent = margin.end() if margin else 0
         if indent < len(line) and not _RULE.fullmatch(line, indent):
-            run.append(_Line(line[indent:], indent, _columns(written), len(line) - len(written)))
+            run.append(_Line(line[indent:], indent, measure(written), len(line) - len(written)))
         elif run:
             yield run
             run = []
@@ -98,11 +104,17 @@ def _columns(text: str) -> int:
     return len(text) if text.isascii() else 2 * len(text) - len(re.sub(f"[{UNSPACED}]+", "", text))
 
 
+def _evenness(runs: Sequence[Sequence[_Line]]) -> int:
+    """How many lines end at the margin."""
+    widths = sorted(line.width for run in runs for line in run[:-1])
+    return sum(0.95 <= width / widths[-1 - len(widths) // 20] <= 1 for width in widths)
+
+
 def _reach(line: _Line, following: _Line) -> int:
     """The width of `line` had the next word been put on it."""
-    if is_unspaced(following.text[0]):
-        return line.width + 6  # a stop and a closing mark may not begin a line, and take a character with them
-    return line.width + line.tabs + 1 + len(following.text.partition(" ")[0])
+    if is_unspaced(following.text[0]) and is_unspaced(line.text[-1]):
+        return line.width + 4  # a stop may not begin a line, so it takes a character with it
+    return line.width + line.tabs + 1 + _columns(following.text.partition(" ")[0])
 
 
 def _continues(line: _Line) -> bool:
@@ -135,7 +147,12 @@ def _is_prose(line: _Line, following: _Line) -> bool:
     """Whether a line end without a stop is in running text, rather than after a title or in a list of names."""
     if following.width > 1.3 * line.width + 10:
         return False
-    return _continues(following) or line.width >= 30 or bool(_GOES_ON.search(line.text)) or line.text[-1] > "\u0590"
+    return (
+        _continues(following)
+        or _columns(line.text) >= 30
+        or bool(_GOES_ON.search(line.text))
+        or line.text[-1] > "\u0590"
+    )
 
 
 def _split(run: Sequence[_Line], wrapping: _Wrapping | None) -> Iterator[list[str]]:
