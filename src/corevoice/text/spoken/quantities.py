@@ -94,7 +94,7 @@ def _money(currency: str, amount: str, scale: str | None, single: bool, place: P
     large = f"{number(whole or '0', place.british)} {inflected(major, single or whole == '1')}"
     if not cents:
         return large
-    small = f"{cardinal(cents)} {inflected(minor, single or cents == 1)}"
+    small = f"{cardinal(cents)} {inflected(minor, cents == 1 or (single and '|' not in minor))}"
     return f"{large} and {small}" if whole.strip("0") else small
 
 
