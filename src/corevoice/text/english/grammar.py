@@ -6,6 +6,7 @@ judgement, not trained: 0 is expected, about 3 unusual and 6 ungrammatical.
 """
 
 import functools
+import math
 from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
@@ -43,7 +44,6 @@ START = State("start", Owed.CLAUSE)
 FINITE = ("present", "third", "past")
 VERB_FORMS = (*FINITE, "base", "participle", "gerund")
 
-_UNPARSED = 12.0  # for passing over a word, so that every text has a parse
 _OWES_A_VERB = (Owed.SINGULAR_VERB, Owed.PLURAL_VERB)
 _COMPLETE = (Owed.NOTHING, Owed.OPTIONAL_VERB, Owed.OPTIONAL_ADJECTIVE)
 _PREDICATE_TAGS = (*VERB_FORMS, "modal", "adjective")
@@ -158,12 +158,22 @@ _LEFT_OWING = dict.fromkeys(_COMPLETE, 0) | {Owed.PREDICATE: 1, Owed.CLAUSE: 3, 
 
 @functools.cache
 def moves(state: State, tag: str, frame: str) -> tuple[Move, ...]:
-    """Where a word with this tag can lead, and the least cost of each. `frame` says what follows it as a verb."""
-    cheapest = {state: _UNPARSED}
-    for origin, silent_cost in _silently_reached(state):
-        for target, cost in _steps(origin, tag, frame):
-            cheapest[target] = min(cheapest.get(target, _UNPARSED), silent_cost + cost)
-    return tuple(cheapest.items())
+    """Where a word with this tag can lead, cheapest first. `frame` says what follows it, if it is a verb."""
+    cheapest: dict[State, float] = {}
+    for origin, silent_cost in _origins(state):
+        for target, cost in _direct_moves(origin, tag, frame):
+            cheapest[target] = min(cheapest.get(target, math.inf), silent_cost + cost)
+    return tuple(sorted(cheapest.items(), key=lambda move: move[1]))
+
+
+@functools.cache
+def _origins(state: State) -> tuple[Move, ...]:
+    return tuple(_silently_reached(state))
+
+
+@functools.cache
+def _direct_moves(state: State, tag: str, frame: str) -> tuple[Move, ...]:
+    return tuple(_steps(state, tag, frame))
 
 
 def _silently_reached(state: State, cost: float = 0) -> Iterator[Move]:
@@ -264,7 +274,7 @@ def _clause_boundaries(state: State, tag: str) -> Iterator[Move]:
         elif tag in ("subordinator", "wh"):
             yield state.inner_clause("subordinate"), 0.7 if unfinished <= 1 else 2
         elif tag == "." and place == "rest":
-            yield START, unfinished + (0 if state.outer is Owed.NOTHING else 2.5)
+            yield START, unfinished + (0 if state.outer is Owed.NOTHING else 3.5)
         elif tag == "," and place == "rest":
             yield START, 0.3 if owed is Owed.CLAUSE else min(unfinished + 0.3, 2)
             yield state, 1

@@ -9,21 +9,24 @@ from corevoice.text.english.lookup import readings
 from corevoice.text.words import Word
 
 _REACH = 15  # words on each side that may show the tense
+_STOPS = frozenset(".!?")
 _ALIKE_IN_THE_PAST = ("read", "reread", "misread", "proofread")
 _PAST_TIMES = frozenset(["yesterday", "ago", "last", "earlier", "once", "already", "recently", "just", "somewhere"])
 _HABITS = frozenset(["every", "each", "usually", "always", "often", "sometimes", "rarely", "seldom", "daily", "now"])
 _HABITS |= {"normally", "generally", "mostly", "nowadays", "whenever", "if", "regularly", "typically", "tomorrow"}
+_DEFINITE = frozenset(["the", "my", "your", "his", "her", "our", "their", "both"])
 _PAST_AUXILIARIES = frozenset(["did", "didn't", "couldn't"])
 _BECOMING = frozenset(["get", "gets", "got", "gotten", "getting", "grow", "grew", "grown", "become", "became"])
-# The labels that suit each tag, best first. A word with no adjective's reading is a noun there: "a record high".
+# The labels that suit each tag, best first.
 _LABELS = {
     **dict.fromkeys(["noun", "plural", "name"], ("noun",)),
     **dict.fromkeys(VERB_FORMS, ("verb",)),
     **dict.fromkeys(["past", "participle"], ("past", "verb")),
-    **dict.fromkeys(["article", "determiner", "he", "object"], ("determiner",)),
     "adjective": ("adjective",),
     "adverb": ("adverb",),
 }
+_PARSED = {"habit", *(label for labels in _LABELS.values() for label in labels)}
+_ONLY_STRESS = {USUAL, "final", "determiner"}
 
 
 @dataclass
@@ -36,9 +39,13 @@ class _Sentence:
         return self.tags[index] if 0 <= index < len(self.tags) else ""
 
     def around(self, index: int) -> list[int]:
-        return [
-            other for other in range(max(0, index - _REACH), min(len(self.words), index + _REACH)) if other != index
-        ]
+        """The other words within reach, short of any full stop."""
+        first = last = index
+        while first > max(0, index - _REACH) and _STOPS.isdisjoint(self.words[first - 1].after):
+            first -= 1
+        while last < min(len(self.words) - 1, index + _REACH) and _STOPS.isdisjoint(self.words[last].after):
+            last += 1
+        return [other for other in range(first, last + 1) if other != index]
 
 
 def chosen_readings(words: list[Word], texts: list[str], british: bool) -> dict[int, str]:
@@ -46,11 +53,13 @@ def chosen_readings(words: list[Word], texts: list[str], british: bool) -> dict[
     varying: dict[int, Entry] = {}
     for index, word in enumerate(words):
         found = readings(texts[index], british) if word.text and not word.phonemes and not word.spelled else None
-        if found and len(found) > 1 + ("final" in found):
+        if found and len(found) > 1 and not found.keys() <= _ONLY_STRESS:
             varying[index] = found
     if not varying:
         return {}
-    sentence = _Sentence(words, [text.lower() for text in texts], tagger.tags(words, texts))
+    lower = [text.lower() for text in texts]
+    needs_parse = any(senses.depend_on_tags(lower[index]) or _PARSED & found.keys() for index, found in varying.items())
+    sentence = _Sentence(words, lower, tagger.tags(words, texts) if needs_parse else [""] * len(words))
     return {
         index: next(found[label] for label in (*_labels(sentence, index), USUAL) if label in found)
         for index, found in varying.items()
@@ -59,7 +68,7 @@ def chosen_readings(words: list[Word], texts: list[str], british: bool) -> dict[
 
 def _labels(sentence: _Sentence, index: int) -> tuple[str, ...]:
     word, tag = sentence.lower[index], sentence.tags[index]
-    if (cued := senses.cued_label(sentence.words, sentence.lower, index, tag)) is not None:
+    if (cued := senses.cued_label(sentence.words, sentence.lower, sentence.tags, index)) is not None:
         return (cued,)
     if word in _ALIKE_IN_THE_PAST and tag in VERB_FORMS:
         return ("past",) if _is_past(sentence, index) else ()
@@ -78,7 +87,10 @@ def _is_past(sentence: _Sentence, index: int) -> bool:
             return verbs[-1] in ("past", "participle")
     if tag != "present":
         return tag in ("past", "participle")
-    evidence = 0.0
+    is_general_subject = sentence.tag(previous) == "plural" and not _DEFINITE & {
+        *sentence.lower[max(0, index - 4) : index]
+    }
+    evidence = -1.0 if is_general_subject else 0.0
     for other in others:
         word, other_tag = sentence.lower[other], sentence.tags[other]
         evidence += 2 * (word in _PAST_TIMES) - 1.5 * (word in _HABITS)

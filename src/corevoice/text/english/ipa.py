@@ -25,7 +25,9 @@ def ipa_to_kokoro(ipa: str, british: bool) -> str:
         # espeak-ng ties all its pairs, so there "t" and "ʃ" side by side are two sounds. People tie only some.
         pairs = _PAIRS if TIE not in ipa else [pair for pair in _PAIRS if pair[0] in "eaɔoə"]
         ipa = re.sub("|".join(pairs), lambda pair: TIE.join(pair[0]), ipa)
-        ipa = re.sub(r"e(?![\^ːə])", "ɛ", ipa).replace("eə", f"e{TIE}ə")  # dictionaries write "bed" as /bed/
+        # Dictionaries write "bed" as /bed/, and some write "go" as /ɡo/.
+        ipa = re.sub(r"e(?=[^\^ːə ])", "ɛ", ipa).replace("eə", f"e{TIE}ə")
+        ipa = re.sub(r"o(?![\^ːɹr])", "Q" if british else "O", ipa)
     ipa = re.sub(f"([ˈˌ])([^{VOWELS}eoɚɝɨʉˈˌ ]+)(?=[{VOWELS}eoɚɝɨʉ])", r"\2\1", ipa)
     return " ".join(word if word in ("ɐ", "ɐn", "ɐm") else from_espeak(word, british) for word in ipa.split())
 
@@ -54,6 +56,6 @@ def kokoro_to_ipa(phonemes: str, british: bool) -> str:
         vowel_next = f"(?=[ˈˌ]?[{VOWELS}])"
         ipa = re.sub(f"ɜɹ{vowel_next}", "ɜːɹ", ipa).replace("ɜɹ", "ɜː")
         ipa = re.sub(f"əɹ{vowel_next}", "ɚɹ", ipa).replace("əɹ", "ɚ")
-        ipa = re.sub("([ɑɔu]|(?<=[ˈˌ])i(?!ə))(?!ː)", r"\1ː", ipa)
+        ipa = re.sub("([ɑu]|ɔ(?![ŋsfn])|(?<=[ˈˌ])i(?!ə))(?!ː)", r"\1ː", ipa)
         ipa = re.sub(f"(?<=[{VOWELS}ɹ])tn(?![ˈˌ]?[{VOWELS}])", "ʔn\u0329", ipa)
     return ipa.translate(str.maketrans(_PAIR_SIGNS | {"T": "ɾ", "ᵊ": "ə"}))

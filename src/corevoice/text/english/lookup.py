@@ -42,7 +42,8 @@ def word_phonemes(word: str, british: bool) -> str:
         return endings.with_ending(word_phonemes(possessive[1] or possessive[2], british), "s", british)
     parts = [part for part in _PART_BOUNDARY.split(word) if part]
     if len(parts) > 1 and not word.startswith(("Mc", "Mac")):
-        return "".join(stress.as_compound([_part_phonemes(part, british) for part in parts]))
+        sounds = [_part_phonemes(part, british) for part in parts]
+        return "".join(stress.as_compound(sounds, starts_with_letter=len(parts[0]) == 1))
     return _guess(word, british)
 
 
@@ -95,6 +96,7 @@ def _part_phonemes(part: str, british: bool) -> str:
 def _guess(word: str, british: bool) -> str:
     # espeak-ng spells capitals, but the spoken form has already marked those that it wants spelled.
     text = word.capitalize() if word.isupper() else word
+    text = re.sub("[\u0180-\u024f\u1e00-\u1eff]", lambda letter: _plain(letter[0]), text)  # it would say their codes
     pieces = (text[start : start + _LONGEST_GUESS] for start in range(0, len(text), _LONGEST_GUESS))
     voice = "en-gb" if british else "en-us"
     tied = " ".join(clause for piece in pieces for clause in espeak.phonemise(piece, voice, ties=True))

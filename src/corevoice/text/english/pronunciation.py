@@ -4,8 +4,11 @@ import unicodedata
 from collections.abc import Iterator
 
 from corevoice.text.english import stress
+from corevoice.text.english.grammar import FINITE
 from corevoice.text.english.heteronyms import chosen_readings
+from corevoice.text.english.lexicon import USUAL
 from corevoice.text.english.lookup import letter_name, readings, word_phonemes
+from corevoice.text.english.word_classes import likeliest_tag
 from corevoice.text.words import Word
 
 # The lexicon keeps the flap and the glottal stop for the endings' sake; Kokoro was trained on T and t.
@@ -28,13 +31,14 @@ def pronounce(words: list[Word], british: bool) -> None:
     for index in reversed(range(len(words))):
         if not ours[index]:
             continue
-        word, text = words[index], texts[index]
+        word, text, next_sound = words[index], texts[index], _next_sound(words, index)
         if word.spelled or (text in ("a", "A") and _is_letter_a(words, texts, index)):
             word.phonemes = letter_name(text, british).translate(_AS_TRAINED)
-        elif weak := _weak_form(text, _next_sound(words, index), british):
+        elif weak := _weak_form(text, next_sound, british):
             word.phonemes = weak
         else:
-            phonemes = chosen.get(index) or _reading(text, _next_sound(words, index), british)
+            label = "determiner" if _is_pointing(texts, index, next_sound) else USUAL if next_sound else "final"
+            phonemes = chosen.get(index) or (readings(text, british) or {}).get(label) or word_phonemes(text, british)
             word.phonemes = _with_capitals_stressed(phonemes, text, shouted).translate(_AS_TRAINED)
     for run in _joined_runs(words, ours):
         _share_stress(run)
@@ -42,10 +46,8 @@ def pronounce(words: list[Word], british: bool) -> None:
 
 def heteronym_phonemes(words: list[Word], british: bool) -> dict[int, str]:
     """By index, the chosen reading of each word whose sound depends on its part of speech or its sense."""
-    texts = _texts(words)
-    chosen = chosen_readings(words, texts, british)
-    # "that" only gains or loses stress.
-    return {index: each.translate(_AS_TRAINED) for index, each in chosen.items() if texts[index].lower() != "that"}
+    chosen = chosen_readings(words, _texts(words), british)
+    return {index: each.translate(_AS_TRAINED) for index, each in chosen.items()}
 
 
 def _texts(words: list[Word]) -> list[str]:
@@ -94,9 +96,17 @@ def _is_letter_a(words: list[Word], texts: list[str], index: int) -> bool:
     return following.islower() or texts[index - 1].lower() in _NAMED_BY_LETTER
 
 
-def _reading(text: str, next_sound: str, british: bool) -> str:
-    final = None if next_sound else (readings(text, british) or {}).get("final")
-    return final or word_phonemes(text, british)
+def _is_pointing(texts: list[str], index: int, next_sound: str) -> bool:
+    """Whether this is the stressed "that" of "that door" or "I like that", and not one that opens a clause."""
+    if texts[index].lower() != "that":
+        return False
+    if not next_sound or index == 0 or (before := likeliest_tag(texts[index - 1].lower())) in ("preposition", "to"):
+        return True
+    after = likeliest_tag(texts[index + 1].lower())
+    if after in (*FINITE, "base", "modal", "adverb"):
+        return before not in ("noun", "plural", "he", "determiner")
+    following = texts[index + 1]
+    return following == "one" or (after in ("noun", "adjective", "particle") and following.islower())
 
 
 def _with_capitals_stressed(phonemes: str, text: str, shouted: bool) -> str:
@@ -126,8 +136,7 @@ def _share_stress(run: list[Word]) -> None:
             word.phonemes = stress.lowered(word.phonemes)
         else:
             parts.append(word)
-    if len(run) == len(parts) == 2 and len(run[0].text) == 1:  # "T-shirt"
-        run[1].phonemes = stress.lowered(run[1].phonemes)
-        return
-    for word, phonemes in zip(parts, stress.as_compound([part.phonemes for part in parts]), strict=True):
+    starts_with_letter = len(run) == len(parts) and len(run[0].text) == 1
+    shared = stress.as_compound([part.phonemes for part in parts], starts_with_letter)
+    for word, phonemes in zip(parts, shared, strict=True):
         word.phonemes = phonemes

@@ -1,6 +1,7 @@
 """Senses that the part of speech cannot settle, chosen by the cues in senses.txt."""
 
 import functools
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from corevoice.text.english import endings, lexicon
@@ -10,7 +11,10 @@ from corevoice.text.words import Word
 
 _REACH = 15  # words on each side in which a "near" cue counts
 _LONGEST_PHRASE = 3
-_ADJACENT = 3.0  # a neighbour outweighs two cues further off
+_TOUCHING, _GENERAL = (
+    3.0,
+    2.0,
+)  # the weights of a named neighbour and of a kind of one; a cue further off weighs about 1
 _PARTS_OF_SPEECH = {"noun": ("noun", "plural", "name"), "adjective": ("adjective",), "verb": VERB_FORMS}
 
 
@@ -22,37 +26,50 @@ class _Sense:
     cues: dict[str, set[str]] = field(default_factory=lambda: {"before:": set(), "after:": set(), "near:": set()})
 
 
-def cued_label(words: list[Word], lower: list[str], index: int, tag: str) -> str | None:
+def cued_label(words: list[Word], lower: list[str], tags: list[str], index: int) -> str | None:
     """The label of the sense with the strongest cues around the word, if there is any."""
-    if not (senses := _senses().get(lower[index])):
+    senses = [
+        sense
+        for sense in _senses().get(lower[index], ())
+        if (not sense.tags or tags[index] in sense.tags) and (not sense.needs_capital or words[index].text.istitle())
+    ]
+    if not senses:
         return None
-    before, after = _phrases_beside(words, lower, index, -1), _phrases_beside(words, lower, index, 1)
-    near: dict[str, float] = {}
-    for other in range(max(0, index - _REACH), min(len(words), index + _REACH + 1)):
-        for form in _forms(lower[other]) if other != index else ():
-            near[form] = max(near.get(form, 0), 1 + 0.4 / abs(other - index))
-    scores: dict[str, float] = {}
+    weights = {
+        "before:": _touching(words, lower, tags, index, -1),
+        "after:": _touching(words, lower, tags, index, 1),
+        "near:": _near(lower, index),
+    }
+    scores: defaultdict[str, float] = defaultdict(float)
     for sense in senses:
-        if (not sense.tags or tag in sense.tags) and (not sense.needs_capital or words[index].text.istitle()):
-            adjacent = (before & sense.cues["before:"]) | (after & sense.cues["after:"])
-            score = sum(_ADJACENT + cue.count("_") if cue != "*" else 2 for cue in adjacent)
-            scores[sense.label] = (
-                scores.get(sense.label, 0.0) + score + sum(near[cue] for cue in near.keys() & sense.cues["near:"])
-            )
-    best = max(scores, key=scores.__getitem__, default=USUAL)
-    return best if scores.get(best) else None
+        for kind, present in weights.items():
+            scores[sense.label] += sum(weight for cue, weight in present.items() if cue in sense.cues[kind])
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else None
 
 
-def _phrases_beside(words: list[Word], lower: list[str], index: int, step: int) -> set[str]:
-    """The runs of words that touch this one on one side, within its phrase, as senses.txt writes them."""
+def depend_on_tags(word: str) -> bool:
+    return any(sense.tags for sense in _senses().get(word, ()))
+
+
+def _touching(words: list[Word], lower: list[str], tags: list[str], index: int, step: int) -> dict[str, float]:
+    """The cues that stand on one side of the word within its phrase, as senses.txt writes them, and their weights."""
     run: list[str] = []
-    phrases = set()
+    cues: dict[str, float] = {}
     for other in range(index + step, index + step * (_LONGEST_PHRASE + 1), step):
         if not 0 <= other < len(words) or words[min(other, other - step)].after:
             break
-        phrases |= {"_".join([*run, form][::step]) for form in _forms(lower[other])}
+        cues |= {"_".join([*run, form][::step]): _TOUCHING + len(run) for form in _forms(lower[other])}
         run.append(lower[other])
-    return phrases | {"*" if run else "."}
+    return cues | dict.fromkeys(("*", f"<{tags[index + step]}>") if run else (".",), _GENERAL)
+
+
+def _near(lower: list[str], index: int) -> dict[str, float]:
+    cues: dict[str, float] = {}
+    for other in range(max(0, index - _REACH), min(len(lower), index + _REACH + 1)):
+        for form in _forms(lower[other]) if other != index else ():
+            cues[form] = max(cues.get(form, 0), 1 + 0.4 / abs(other - index))  # the nearer cue breaks a tie
+    return cues
 
 
 @functools.lru_cache(maxsize=4096)

@@ -25,8 +25,10 @@ def emphasised(phonemes: str) -> str:
     return phonemes if PRIMARY in phonemes else at_least_secondary(phonemes).replace(SECONDARY, PRIMARY)
 
 
-def as_compound(parts: list[str]) -> list[str]:
+def as_compound(parts: list[str], starts_with_letter: bool) -> list[str]:
     """Where most parts have a main stress, the shorter half of them lose it."""
+    if starts_with_letter and len(parts) == 2:  # "T-shirt", "iPhone"
+        return [parts[0], lowered(parts[1])]
     if sum(PRIMARY in part for part in parts) <= (len(parts) + 1) // 2:
         return parts
     by_weight = sorted(range(len(parts)), key=lambda index: (PRIMARY in parts[index], _length(parts[index])))

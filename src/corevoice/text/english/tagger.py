@@ -1,14 +1,16 @@
 """Parts of speech for a sentence: the cheapest path through the grammar, by Viterbi's algorithm with a beam."""
 
+import math
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 
 from corevoice.text.english import grammar
 from corevoice.text.english.grammar import State
 from corevoice.text.english.word_classes import WordClass, word_class
 from corevoice.text.words import Word
 
-_BEAM = 7.0
+_BEAM, _MOST_PATHS = 5.5, 8
 _CONTRACTION = re.compile(r"(.+?)(n't|'s|'re|'m|'ve|'ll|'d|(?<=s)')")
 _BEFORE_NOT = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _HAS_NO_POSSESSIVE = frozenset(["it", "he", "she", "that", "there", "here", "what", "who", "where", "how"])
@@ -16,25 +18,17 @@ _STOP, _COMMA, _POSSESSIVE = (WordClass({tag: 0}) for tag in (".", ",", "'s"))
 _LETTER = WordClass({"name": 0})
 
 _Path = tuple[int, str, "_Path"] | None  # a word's index, its tag, and the path before it
+_Paths = dict[State, tuple[float, _Path]]  # the cheapest way to each state, and its cost
 
 
 def tags(words: list[Word], texts: list[str]) -> list[str]:
     """A tag of the grammar for each word. A contraction has that of its first part, or of its verb."""
-    paths: dict[State, tuple[float, _Path]] = {grammar.START: (0, None)}
-    for index, (costs, frame) in _tokens(words, texts):
-        extended: dict[State, tuple[float, _Path]] = {}
-        limit = min(total for total, _ in paths.values()) + _BEAM
-        for state, (total, path) in paths.items():
-            if total > limit:
-                continue
-            for tag, tag_cost in costs.items():
-                for target, cost in grammar.moves(state, tag, frame):
-                    cost += total + tag_cost
-                    if (known := extended.get(target)) is None or cost < known[0]:
-                        extended[target] = cost, (index, tag, path)
-        paths = extended
+    paths: _Paths = {grammar.START: (0, None)}
+    for index, token in _tokens(words, texts):
+        # Where no parse can take the word, the clause starts again from it, or failing that passes over it.
+        paths = _extended(paths, index, token) or _extended({grammar.START: _best(paths)}, index, token) or paths
     found = [""] * len(words)
-    _, path = min(paths.values(), key=lambda each: each[0])
+    _, path = _best(paths)
     while path:
         index, tag, path = path
         if index >= 0:
@@ -43,6 +37,26 @@ def tags(words: list[Word], texts: list[str]) -> list[str]:
         if word.joined and not found[index]:
             found[index] = _first_part_tag(texts[index].lower(), texts[index + 1].lower())
     return found
+
+
+def _best(paths: _Paths) -> tuple[float, _Path]:
+    return min(paths.values(), key=itemgetter(0))
+
+
+def _extended(paths: _Paths, index: int, token: WordClass) -> _Paths:
+    extended: _Paths = {}
+    limit = math.inf
+    for state, (total, path) in sorted(paths.items(), key=lambda item: item[1][0])[:_MOST_PATHS]:
+        for tag, tag_cost in token.costs.items():
+            if (before := total + tag_cost) > limit:
+                continue
+            for target, cost in grammar.moves(state, tag, token.frame if tag in grammar.VERB_FORMS else ""):
+                if (cost := cost + before) > limit:
+                    break
+                if (known := extended.get(target)) is None or cost < known[0]:
+                    extended[target] = cost, (index, tag, path)
+                    limit = min(limit, cost + _BEAM)
+    return extended
 
 
 def _tokens(words: list[Word], texts: list[str]) -> Iterator[tuple[int, WordClass]]:
@@ -87,7 +101,7 @@ def _first_part_tag(part: str, following: str) -> str:
     costs = word_class(part).costs
     if "particle" in word_class(following).costs and "adjective" not in costs:  # "wind-up", but "close-up"
         return "base"
-    return min(("adjective", "noun"), key=lambda tag: costs.get(tag, _BEAM))
+    return min(("adjective", "noun"), key=lambda tag: costs.get(tag, math.inf))
 
 
 def _parts(word: str) -> list[WordClass]:

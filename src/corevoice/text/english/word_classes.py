@@ -31,6 +31,11 @@ def word_class(word: str) -> WordClass:
     return WordClass(_guessed(word), frames.get(word, "verb"))
 
 
+def likeliest_tag(word: str) -> str:
+    costs = word_class(word).costs
+    return min(costs, key=costs.__getitem__)
+
+
 def _inflected(stem_costs: dict[str, float], ending: str) -> dict[str, float]:
     tags = _WITH_ENDING[ending]
     costs = {tag: cost for stem_tag, cost in stem_costs.items() for tag in tags.get(stem_tag, ())}
@@ -57,7 +62,7 @@ def _guessed_stem(word: str) -> dict[str, float]:
     elif "verb" in labels or "noun" in labels:
         costs = {"noun": 0, "base": 0.7, "present": 0.7}
     elif _is_listed(word.removesuffix("e") + "ing", word + word[-1:] + "ing"):
-        costs = {"noun": 0, "base": 1.5, "present": 1.5}
+        costs = {"noun": 0, "base": 3, "present": 1.5}
     else:
         costs = {"noun": 0, "base": 5, "present": 5}
     if word.endswith(_ADJECTIVE_ENDINGS) or "adjective" in labels:
