@@ -46,17 +46,21 @@ const float* per_channel(const Input<1>& values, size_t channels) {
   return values.data();
 }
 
+constexpr Index kMostReach = 1 << 16;
+
 struct MethodShape {
   const char* name;
   Method method;
-  Index products, most_taps;  // both zero for the direct method, which has one product per tap
+  Index matrices;  // zero for one per tap
+  Index fewest_taps, most_taps;
 };
 
 const MethodShape& find_method(const std::string& name) {
-  static const MethodShape methods[] = {{"direct", Method::direct, 0, 0},
-                                        {"winograd8", Method::winograd8, 8, 7},
-                                        {"fft16", Method::fft16, 25, 16},
-                                        {"fft32", Method::fft32, 49, 32}};
+  static const MethodShape methods[] = {{"direct", Method::direct, 0, 1, kMostReach},
+                                        {"winograd8", Method::winograd8, 8, 2, 7},
+                                        {"winograd8_lean", Method::winograd8_lean, 0, 2, 3},
+                                        {"fft16", Method::fft16, 25, 2, 16},
+                                        {"fft32", Method::fft32, 49, 2, 32}};
   for (const MethodShape& method : methods)
     if (name == method.name) return method;
   throw nb::value_error("unknown convolution method");
@@ -85,13 +89,11 @@ class Engine {
                 Input<2> residual, float gain, bool accumulate, Output moments) {
     const MethodShape& shape = find_method(method);
     const size_t inputs = x.shape(1), outputs = out.shape(1);
-    constexpr Index kMostReach = 1 << 16;
     require_activations(x);
     require_activations(out);
-    require(taps >= 1 && taps <= kMostReach && dilation >= 1 && dilation <= kMostReach && pad >= 0 && pad <= kMostReach,
-            "taps, dilation or padding is out of range");
-    require(!shape.products || (taps >= 2 && taps <= shape.most_taps), "this method cannot take that many taps");
-    require(has_shape(weights, shape.products ? shape.products : taps, inputs * outputs),
+    require(dilation >= 1 && dilation <= kMostReach && pad >= 0 && pad <= kMostReach, "dilation or padding is out of range");
+    require(taps >= shape.fewest_taps && taps <= shape.most_taps, "this method cannot take that many taps");
+    require(has_shape(weights, shape.matrices ? shape.matrices : taps, inputs * outputs),
             "the weights do not fit the channels and the method");
     require(!overlap(x, out), "a convolution cannot write over its input");
     if (residual.is_valid()) {

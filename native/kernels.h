@@ -16,7 +16,10 @@ using Index = std::ptrdiff_t;
 constexpr Index kPanel = 16;
 constexpr Index kSlab = 256;
 
-enum class Method { direct, winograd8, fft16, fft32 };
+// winograd8_lean keeps the plain taps and transforms them as it goes. Its weights are slabs of
+// kLeanSlab inputs, each [outputs / kPanel][inputs][taps][kPanel].
+enum class Method { direct, winograd8, winograd8_lean, fft16, fft32 };
+constexpr Index kLeanSlab = 128;
 
 struct Convolution {
   const float* x;

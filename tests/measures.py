@@ -25,3 +25,30 @@ def band_distance(actual, expected, rate=24000):
     ours, theirs = levels(actual), levels(expected)
     floor = theirs.max() * 1e-8
     return float(np.mean(np.abs(10 * np.log10((ours + floor) / (theirs + floor)))))
+
+
+def decoded(source, **options):
+    """A file's samples and rate, by FFmpeg."""
+    import av
+
+    with av.open(source if hasattr(source, "read") else str(source), **options) as container:
+        to_float = av.AudioResampler("flt")
+        frames = [out for frame in container.decode(audio=0) for out in to_float.resample(frame)]
+    return np.concatenate([frame.to_ndarray()[0] for frame in frames]), frames[0].rate
+
+
+def loudness(samples, rate):
+    """LUFS by pyloudnorm, which shares no code with the meter that corevoice uses, and the true peak in dB."""
+    import pyloudnorm
+    import scipy.signal
+
+    peak = np.abs(scipy.signal.resample_poly(samples, 8, 1)).max()
+    return pyloudnorm.Meter(rate).integrated_loudness(samples.astype(np.float64)), 20 * np.log10(peak)
+
+
+def silences(samples, rate):
+    """Seconds of quiet at the start, at the end, and the longest stretch between."""
+    frame = rate // 100
+    power = np.square(samples[: len(samples) // frame * frame]).reshape(-1, frame).mean(axis=1)
+    loud = np.flatnonzero(power > power.max() * 1e-4)
+    return loud[0] / 100, (len(power) - 1 - loud[-1]) / 100, (np.diff(loud).max() - 1) / 100

@@ -119,6 +119,7 @@ struct Weights {
   const float* data;
   Index depth, columns;
   Index first, last;
+  bool in_cache = false;
 
   const float* slab(Index input, Index column) const {
     return data + input * columns + column / kPanel * min(kSlab, depth - input) * kPanel + column % kPanel;
@@ -127,7 +128,8 @@ struct Weights {
 };
 
 // out = start + a · weights, where `start` is null or laid out like `out`, whose column 0 is weights.first.
-// Weights are fetched one step ahead, running on into the matrix that follows; `also` is fetched alongside.
+// Weights are fetched one step ahead, running on into the matrix that follows; `also` is fetched alongside,
+// or in their place if they are in the cache already.
 // Each sum runs over its inputs in order, so the result does not depend on how the work was divided.
 inline void multiply(Panels a, Index rows, Weights weights, const float* start, Panels out, Upcoming also = {}) {
   constexpr Index kStride = max(kTileColumns, kPanel);
@@ -136,15 +138,16 @@ inline void multiply(Panels a, Index rows, Weights weights, const float* start, 
   TileJob job;
   job.a_panel_stride = a.panel_stride;
   job.out_panel_stride = out.panel_stride;
-  job.ahead[1] = reinterpret_cast<const char*>(also.data ? also.data : a.data);
-  job.ahead_step[1] = min(64, ceil_div(also.floats * 4, turns));
-  job.ahead_step[0] = min(64, ceil_div(kTileColumns * 4 * kInputsPerTurn, row_tiles * kPrefetchesPerTurn));
+  job.ahead[0] = job.ahead[1] = reinterpret_cast<const char*>(also.data ? also.data : a.data);
+  const Index first_floats = weights.in_cache ? also.floats : (weights.last - weights.first) * weights.depth;
+  job.ahead_step[0] = min(64, ceil_div(first_floats * 4, turns * kPrefetchesPerTurn));
+  job.ahead_step[1] = weights.in_cache ? 0 : min(64, ceil_div(also.floats * 4, turns));
 
   for (Index input = 0; input < weights.depth; input += kSlab, start = out.data) {
     job.depth = min(kSlab, weights.depth - input);
     for (Index column = weights.first; column < weights.last; column += kTileColumns) {
       job.weights = weights.slab(input, column);
-      if (column % kPanel == 0) {
+      if (column % kPanel == 0 && !weights.in_cache) {
         const float* next = column + kStride < weights.last ? weights.slab(input, column + kStride)
                             : input + kSlab < weights.depth ? weights.slab(input + kSlab, weights.first)
                                                             : weights.advanced(1).slab(0, weights.first);

@@ -2,6 +2,7 @@
 // These headers use no standard-library templates: the linker would share them between targets.
 #include "attention.h"
 #include "conv_direct.h"
+#include "conv_lean.h"
 #include "conv_tiled.h"
 #include "layer_norm.h"
 #include "lstm.h"
@@ -16,6 +17,7 @@ static void convolve(const Convolution& conv, Workers& workers) {
   switch (conv.method) {
     case Method::direct: return convolve_direct(conv, workers);
     case Method::winograd8: return TiledConvolution<Winograd8>(conv).run(workers);
+    case Method::winograd8_lean: return LeanConvolution(conv).run(workers);
     case Method::fft16: return TiledConvolution<Fourier<16>>(conv).run(workers);
     case Method::fft32: return TiledConvolution<Fourier<32>>(conv).run(workers);
   }

@@ -26,6 +26,18 @@ struct Winograd8 {
     }
   }
 
+  // The weights' transform, for up to three taps. `last` is the highest tap that there is.
+  static COREVOICE_INLINE void weights(Vec w0, Vec w1, Vec w2, Vec last, Vec* s) {
+    s[0] = w0;
+    s[7] = last;
+    const Vec even[] = {(w0 + w2) * (-2.f / 9), (w0 + 4.f * w2) * (1.f / 90), (w0 + 0.25f * w2) * (32.f / 45)};
+    constexpr float odd[] = {-2.f / 9, 1.f / 45, 16.f / 45};
+    COREVOICE_UNROLL for (int pair = 0; pair < 3; ++pair) {
+      s[1 + 2 * pair] = even[pair] + odd[pair] * w1;
+      s[2 + 2 * pair] = even[pair] - odd[pair] * w1;
+    }
+  }
+
   static COREVOICE_INLINE void inverse(const Vec* s, Vec* y, Index outputs) {
     const Vec even[] = {s[1] + s[2], s[3] + s[4], s[5] + s[6]}, odd[] = {s[1] - s[2], s[3] - s[4], s[5] - s[6]};
     COREVOICE_UNROLL for (int i = 0; i < 7; ++i) {

@@ -1,5 +1,29 @@
 """Fast speech on a CPU alone. The names in `__all__` are the public interface; every submodule is private."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from corevoice._errors import Error, InputError
 
-__all__ = ["Error", "InputError"]
+__all__ = ["Audio", "Error", "InputError", "Synthesizer", "TimedWord", "load"]
+
+if TYPE_CHECKING:
+    from corevoice._loading import load
+    from corevoice.audio.clip import Audio, TimedWord
+    from corevoice.speaking.synthesizer import Synthesizer
+else:
+    # Imported on first use, so that importing the package costs nothing.
+    _HOMES = {
+        "Audio": "audio.clip",
+        "TimedWord": "audio.clip",
+        "Synthesizer": "speaking.synthesizer",
+        "load": "_loading",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'corevoice' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"corevoice.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

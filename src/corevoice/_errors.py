@@ -1,6 +1,7 @@
 """The exceptions that corevoice raises."""
 
 import difflib
+import numbers
 from collections.abc import Iterable
 
 
@@ -19,3 +20,10 @@ def unknown(kind: str, name: object, known: Iterable[str], cure: str) -> InputEr
     nearest = difflib.get_close_matches(wanted, containing or by_lower_case, n=1, cutoff=0 if containing else 0.5)
     hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} {cure}")
+
+
+def within(what: str, value: object, lowest: float, highest: float) -> float:
+    """`value` as a float, or the error that gives its range."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not lowest <= float(value) <= highest:
+        raise InputError(f"{what} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
+    return float(value)

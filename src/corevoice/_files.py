@@ -1,12 +1,16 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from corevoice._errors import Error, InputError
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -32,3 +36,28 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def reason(error: OSError) -> str:
     """The system's words for `error`, without its number or the name of a temporary file."""
     return (error.strerror or str(error)).rstrip(".")
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """Turns a failure to write the user's output into an `Error` that names it."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
+            raise Error(f"Cannot write {path}: {reason(error)}. Make room, or write to another disk.") from error
+        raise InputError(f"Cannot write {path}: {reason(error)}. Choose another path.") from error
+
+
+def check_writable(path: Path) -> None:
+    """Refuses an output path now, rather than after the work is done."""
+    with writing(path):
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is read-only. Choose another path.")
+        if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {folder}. Make it, or choose another path.")
+        tempfile.TemporaryFile(dir=folder).close()

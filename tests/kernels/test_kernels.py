@@ -21,7 +21,7 @@ from corevoice.kernels import (
     polyphase,
 )
 
-METHOD_TAPS = {"direct": (1, 12), "winograd8": (2, 5), "fft16": (2, 11), "fft32": (2, 16)}
+METHOD_TAPS = {"direct": (1, 12), "winograd8": (2, 5), "winograd8_lean": (2, 3), "fft16": (2, 11), "fft32": (2, 16)}
 
 
 @pytest.fixture(scope="module", params=instruction_sets())

@@ -1,0 +1,63 @@
+"""The `corevoice` command."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from corevoice._errors import Error, InputError
+from corevoice.cli import models, phonemes, reports, say, terminal
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app.command()(say.say)
+app.command()(phonemes.phonemes)
+app.command()(models.voices)
+app.add_typer(models.app, name="models")
+app.command()(reports.doctor)
+app.command()(reports.bench)
+
+
+@app.callback(invoke_without_command=True)
+def _before(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    verbose: terminal.Verbose = False,
+) -> None:
+    """Fast speech on a CPU alone."""
+    if version:
+        import importlib.metadata
+
+        print(f"corevoice {importlib.metadata.version('corevoice')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main() -> None:
+    """Exits with 0 on success, 2 on bad input and 1 otherwise."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    terminal.set_up()
+    try:
+        status = app(prog_name="corevoice", standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    except Exception as error:
+        status = _report(error)
+    sys.exit(status or 0)
+
+
+def _report(error: Exception) -> int:
+    if isinstance(error, typer.TyperException):
+        message, status = f"{error.format_message()} See --help.", 2
+    elif isinstance(error, Error):
+        message, status = str(error), 2 if isinstance(error, InputError) else 1
+    else:
+        message, status = f"{type(error).__name__}: {error}. Run again with --verbose for the traceback.", 1
+    terminal.fail(message, error)
+    return status

@@ -7,8 +7,9 @@ import numpy as np
 from corevoice.kernels.arrays import PANEL, Floats, empty, pad_axis
 from corevoice.kernels.tiles import weight_transform
 
-LAYOUT_VERSION = 1  # raise it when the layout or a transform changes, so that prepared weights are made again
-_SLAB = 256
+LAYOUT_VERSION = 2  # raise it when the layout or a transform changes, so that prepared weights are made again
+_SLAB, _LEAN_SLAB = 256, 128
+_TINY = 1e-30  # smaller weights become zero: they would make denormal products, which are slow
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,19 @@ class PackedConv:
 
 
 def best_method(taps: int, channels_in: int, channels_out: int) -> str:
-    """The fastest way to convolve a long signal; `benchmarks/convolution.py` measures the choices."""
+    """`benchmarks/convolution.py` measures the choices."""
     if taps == 1 or taps > 16 or min(channels_in, channels_out) < 32:
         return "direct"
-    return "winograd8" if taps <= 4 else "fft32"
+    # Wide layers run at a low frame rate, where reading the weights takes as long as using them.
+    weights = channels_in * channels_out
+    if taps <= 3:
+        return "winograd8_lean" if weights > 256 * 256 else "winograd8"
+    if taps <= 5 and weights >= 256 * 256:
+        return "winograd8"
+    return "fft16" if taps <= 7 and weights >= 256 * 256 else "fft32"
 
 
-def pack_matrix(matrix: Floats) -> Floats:
+def _pack_matrix(matrix: Floats) -> Floats:
     """[inputs, outputs], both multiples of 16, to one flat matrix."""
     slabs = [matrix[first : first + _SLAB] for first in range(0, len(matrix), _SLAB)]
     return np.concatenate([slab.reshape(len(slab), -1, PANEL).transpose(1, 0, 2).ravel() for slab in slabs])
@@ -37,13 +44,25 @@ def pack_conv(weight: Floats, bias: Floats | None, method: str | None = None) ->
     weight = pad_axis(pad_axis(weight, 0), 1)
     channels_out, channels_in, taps = weight.shape
     method = method or best_method(taps, channels_in, channels_out)
-    by_tap = np.stack([pack_matrix(weight[:, :, tap].T) for tap in range(taps)]).astype(np.float64)
+    padded_bias = np.zeros(channels_out, np.float32) if bias is None else pad_axis(bias)
+    if method == "winograd8_lean":
+        return PackedConv(_interleaved_taps(weight), padded_bias, method, taps)
+    by_tap = np.stack([_pack_matrix(weight[:, :, tap].T) for tap in range(taps)]).astype(np.float64)
     transform = weight_transform(method, taps)
     packed = empty(len(transform), channels_in * channels_out)
     for product, mix in zip(packed, transform, strict=True):
         product[:] = np.einsum("t,tw->w", mix, by_tap)
-        product[np.abs(product) < 1e-30] = 0  # these would make denormal products, which are slow
-    return PackedConv(packed, np.zeros(channels_out, np.float32) if bias is None else pad_axis(bias), method, taps)
+        product[np.abs(product) < _TINY] = 0
+    return PackedConv(packed, padded_bias, method, taps)
+
+
+def _interleaved_taps(weight: Floats) -> Floats:
+    channels_out, channels_in, taps = weight.shape
+    panels = np.where(np.abs(weight) < _TINY, 0, weight).reshape(-1, PANEL, channels_in, taps).transpose(0, 2, 3, 1)
+    packed = empty(taps, channels_in * channels_out)
+    slabs = [panels[:, first : first + _LEAN_SLAB].ravel() for first in range(0, channels_in, _LEAN_SLAB)]
+    np.concatenate(slabs, out=packed.ravel())
+    return packed
 
 
 def pack_linear(weight: Floats, bias: Floats | None) -> PackedConv:

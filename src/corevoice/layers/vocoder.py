@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from corevoice.kernels import Engine, Floats, Intake, PackedConv, Workspace, pac
 
 class Signal(NamedTuple):
     values: Floats  # [rows, channels]
-    moments: Floats  # [2, channels]: mean and variance over the rows, for an instance norm
+    moments: Floats = np.empty(0, np.float32)  # [2, channels]: mean and variance for an instance norm, or empty
 
 
 Activation = Callable[[Floats], Intake]
@@ -26,8 +27,12 @@ def measured(values: Floats) -> Signal:
     return Signal(values, np.stack([values.mean(axis=0), values.var(axis=0)]))
 
 
-def convolve(engine: Engine, x: Floats, conv: PackedConv, intake: Intake, **options: Any) -> Signal:
-    """`Engine.conv`, keeping the moments of the result."""
+def convolve(
+    engine: Engine, x: Floats, conv: PackedConv, intake: Intake, measure: bool = True, **options: Any
+) -> Signal:
+    """`Engine.conv`, keeping the moments of the result if asked to `measure`."""
+    if not measure:
+        return Signal(engine.conv(x, conv, intake, **options))
     moments = np.empty((2, len(conv.bias)), np.float32)
     return Signal(engine.conv(x, conv, intake, moments=moments, **options), moments)
 
@@ -45,19 +50,20 @@ ResidualBlock = Sequence[Sequence[Layer]]
 def residual_block(
     engine: Engine, space: Workspace, block: ResidualBlock, x: Signal, out: Floats, gain: float, accumulate: bool
 ) -> Signal:
-    """Stores gain * block(x) in `out`, or adds it."""
+    """Stores gain * block(x) in `out`, or adds it. Moments are kept up only if `x` has them."""
+    run = partial(convolve, engine, measure=x.moments.size > 0)
     spares = [space.take(name, *out.shape) for name in ("block.a", "block.b")]
     for index, (*first, last) in enumerate(block):
         hidden = x
         if first:
             [(activation, conv, dilation)] = first
-            hidden = convolve(engine, x.values, conv, activation(x.moments), dilation=dilation, out=spares[0])
+            hidden = run(x.values, conv, activation(x.moments), dilation=dilation, out=spares[0])
         # A step writes to the spare that its last layer is not reading, which may be over its own residual.
         ending: dict[str, Any] = {"out": spares[hidden.values is spares[0]]}
         if index == len(block) - 1:
             ending = {"out": out, "gain": gain, "accumulate": accumulate}
         intake = last.activation(hidden.moments)
-        x = convolve(engine, hidden.values, last.conv, intake, dilation=last.dilation, residual=x.values, **ending)
+        x = run(hidden.values, last.conv, intake, dilation=last.dilation, residual=x.values, **ending)
     return x
 
 

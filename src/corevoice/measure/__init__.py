@@ -1,0 +1,1 @@
+"""Reports on this machine and on how models run on it."""

@@ -1,0 +1,1 @@
+"""From text of any length to sound: split, render, trim, level, deliver."""

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tarfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from corevoice._errors import Error
@@ -30,6 +30,8 @@ def staging(folder: Path) -> Iterator[Path]:
         yield place
     finally:
         shutil.rmtree(place, ignore_errors=True)
+        with suppress(OSError):
+            folder.rmdir()  # succeeds only if nothing arrived
 
 
 @contextmanager
@@ -46,10 +48,10 @@ def _hub_failures(what: str) -> Iterator[None]:
 
 def hub_listing(repository: str, revision: str | None = None) -> tuple[str, list[str]]:
     """The commit that `revision` (by default the newest) stands for, and its files."""
-    from huggingface_hub import model_info
+    from huggingface_hub import HfApi
 
     with _hub_failures(repository):
-        info = model_info(repository, revision=revision)
+        info = HfApi().model_info(repository, revision=revision)
     return str(info.sha), [file.rfilename for file in info.siblings or []]
 
 

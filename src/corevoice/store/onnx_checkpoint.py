@@ -11,18 +11,26 @@ from corevoice._files import reason
 from corevoice.kernels import Floats
 
 
+def load_onnx(path: Path, expected: str) -> onnx.ModelProto:
+    """`expected` says, for messages, what the file should be."""
+    refusal = InputError(f"{path} is not {expected}: it is damaged, cut short or no ONNX file. Fetch it again.")
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {reason(error)}.") from error
+    except DecodeError as error:
+        raise refusal from error
+    if not model.graph.node:
+        raise refusal
+    return model
+
+
 class OnnxCheckpoint:
     def __init__(self, path: Path, expected: str) -> None:
-        """`expected` says, for messages, what the file should be."""
         self._refusal = f"{path} is not {expected}"
-        try:
-            self.graph = onnx.load(path, format="protobuf", load_external_data=False).graph
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {reason(error)}.") from error
-        except DecodeError as error:
-            raise InputError(f"{self._refusal}: it is damaged, cut short or no ONNX file. Fetch it again.") from error
-        self._tensors = {tensor.name: tensor for tensor in self.graph.initializer}
-        self._nodes = {node.name: node for node in self.graph.node}
+        graph = load_onnx(path, expected).graph
+        self._tensors = {tensor.name: tensor for tensor in graph.initializer}
+        self._nodes = {node.name: node for node in graph.node}
 
     def tensor(self, name: str, *shape: int) -> Floats:
         if (tensor := self._tensors.get(name)) is None:

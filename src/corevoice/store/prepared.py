@@ -1,11 +1,11 @@
 """The cache of weights in the kernels' layout. Anything in it can be made again from the checkpoint."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from corevoice._errors import Error
-from corevoice._files import PARTIAL_SUFFIX
 from corevoice._reporting import log
 from corevoice.kernels import LAYOUT_VERSION
 from corevoice.store import tensor_file
@@ -47,8 +47,9 @@ def prepared_weights(
         checkpoint = source.file(source.files[0])
         log.info("Preparing the weights of %s, once, in %s", source.name, path.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
-        for stale in [path, *path.parent.glob(f".*{PARTIAL_SUFFIX}")]:
-            stale.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+        for leftover in path.parent.glob(".*"):  # of a conversion that was killed
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
         try:
             tensor_file.write(path, convert(checkpoint), header)
         finally:

@@ -1,18 +1,20 @@
 """A model's files, wherever they come from: the catalogue, another hub repository, or the user's folder."""
 
+import dataclasses
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from corevoice._errors import Error, InputError
+from corevoice._errors import Error, InputError, unknown
 from corevoice._files import atomic_write, reason
 from corevoice._reporting import log
 from corevoice.store import downloads
 from corevoice.store.catalogue import Entry
-from corevoice.store.home import changing, model_folder, prepared_folder
+from corevoice.store.home import changing, home, model_folder, prepared_folder
 
-_ORIGIN = "origin.json"
+_ORIGIN = "origin.json"  # the entry that a downloaded folder came from, with the hash of each file in it
 _ORIGIN_VERSION = 1
 
 
@@ -22,7 +24,7 @@ class Source:
     family: str
     folder: Path
     files: tuple[str, ...]  # what the family reads from `folder`, the checkpoint first
-    entry: Entry | None = None
+    entry: Entry | None = None  # None for the user's own files
 
     @classmethod
     def of(cls, entry: Entry) -> "Source":
@@ -31,7 +33,7 @@ class Source:
     def fingerprint(self) -> str:
         """Changes when the checkpoint does, without reading it."""
         if self.entry:
-            return self.entry.files[self.files[0]].sha256
+            return self.entry.revision
         try:
             status = (self.folder / self.files[0]).stat()
         except OSError as error:
@@ -39,63 +41,64 @@ class Source:
         return f"{status.st_size}:{status.st_mtime_ns}"
 
     def file(self, name: str) -> Path:
-        """The path of `name`. A catalogue's file is checked, and downloaded if it is missing or damaged."""
-        path = self.folder / name
-        if self.entry is None or self._is_sound(self.entry, name):
-            return path
-        with changing(self.name):
-            if not self._is_sound(self.entry, name):  # another process may have fetched it meanwhile
-                self._download(self.entry, name)
-        return path
+        """The path of `name`. A hub's file is checked, and downloaded if it is missing or damaged."""
+        if self.entry and not self._is_sound(self.entry, name):
+            with changing(self.name):
+                if not self._is_sound(self.entry, name):  # another process may have fetched it meanwhile
+                    self._download(self.entry, name)
+        return self.folder / name
+
+    def _hashes(self, entry: Entry) -> dict[str, str | None]:
+        origin = stored_entry(self.folder)
+        recorded = origin.files if origin and origin.revision == entry.revision else {}
+        return {name: pinned or recorded.get(name) for name, pinned in entry.files.items()}
 
     def _is_sound(self, entry: Entry, name: str) -> bool:
         try:
-            return downloads.sha256(self.folder / name) == entry.files[name].sha256
+            return downloads.sha256(self.folder / name) == self._hashes(entry)[name]
         except OSError:
             return False
 
     def _download(self, entry: Entry, name: str) -> None:
-        path, pinned = self.folder / name, entry.files[name]
+        path = self.folder / name
         if path.exists():
-            log.warning("%s is damaged; downloading it again", path)
-        log.info("Downloading %s from %s (%.0f MB)", name, entry.repository, pinned.size / 1e6)
+            log.warning("%s is damaged or outdated; downloading it again", path)
         with downloads.staging(self.folder) as incoming:
             try:
                 fetched = downloads.hub_file(entry.repository, entry.revision, name, incoming)
             except downloads.Unavailable as error:
+                _refuse_if_unlisted(entry, name)
                 raise Error(f"{error}. Try again, or give a folder that holds the model with --model.") from error
-            if downloads.sha256(fetched) != pinned.sha256:
+            found = downloads.sha256(fetched)
+            if entry.files[name] not in (None, found):
                 raise Error(f"The download of {entry.repository}/{name} does not match its pinned SHA-256. Try again.")
+            origin = dataclasses.asdict(entry) | {"files": self._hashes(entry) | {name: found}}
+            with atomic_write(self.folder / _ORIGIN) as file:
+                file.write(json.dumps({"version": _ORIGIN_VERSION, "entry": origin}, indent=1).encode())
             path.parent.mkdir(parents=True, exist_ok=True)
             fetched.replace(path)
 
 
-def stored_repository(folder: Path) -> Source | None:
-    """The hub repository outside the catalogue that was downloaded whole into `folder`, if one was."""
+def _refuse_if_unlisted(entry: Entry, name: str) -> None:
+    """Tells a name that the repository lacks from a download that failed."""
+    if entry.files[name] is None:
+        with suppress(downloads.Unavailable):
+            _, listed = downloads.hub_listing(entry.repository, entry.revision)
+            if name not in listed:
+                suffix = Path(next(iter(entry.files))).suffix
+                models = [Path(path).stem for path in listed if path.endswith(suffix)]
+                raise unknown("model", entry.name, models, f"huggingface.co/{entry.repository} lists them.")
+
+
+def stored_entry(folder: Path) -> Entry | None:
     try:
-        origin = json.loads((folder / _ORIGIN).read_bytes())
-        if all((folder / name).stat().st_size == size for name, size in origin["files"].items()):
-            return Source(origin["repository"], origin["family"], folder, tuple(origin["files"]))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass
-    return None
+        return Entry(**json.loads((folder / _ORIGIN).read_bytes())["entry"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
-def download_repository(repository: str, revision: str, family: str, files: list[str]) -> Source:
-    folder = model_folder(repository)
-    with changing(repository):
-        if stored := stored_repository(folder):
-            return stored
-        with downloads.staging(folder) as incoming:
-            for name in files:
-                fetched = downloads.hub_file(repository, revision, name, incoming)
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                fetched.replace(folder / name)
-        sizes = {name: (folder / name).stat().st_size for name in files}
-        origin = {"version": _ORIGIN_VERSION, "repository": repository, "revision": revision, "family": family}
-        with atomic_write(folder / _ORIGIN) as file:
-            file.write(json.dumps({**origin, "files": sizes}).encode())
-    return Source(repository, family, folder, tuple(files))
+def stored_entries() -> list[Entry]:
+    return [entry for folder in sorted((home() / "models").glob("*")) if (entry := stored_entry(folder))]
 
 
 def remove(name: str) -> bool:

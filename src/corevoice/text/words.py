@@ -28,7 +28,8 @@ def spoken_text(words: Iterable[Word]) -> str:
 
 def written_phonemes(word: Word) -> str:
     """What `word` adds to the model's input, with its marks and the space after it."""
-    return word.before + word.phonemes + word.after + ("" if word.joined and not word.after else " ")
+    marked = word.before + word.phonemes + word.after
+    return marked if not marked or (word.joined and not word.after) else marked + " "
 
 
 def phoneme_text(words: Iterable[Word]) -> str:

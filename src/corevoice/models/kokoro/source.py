@@ -23,19 +23,18 @@ class HarmonicSource:
         The phase is kept in fp32, as in the original. Its rounding noise is the floor of the upper bins,
         whose angles the generator reads.
         """
-        cycles = np.arange(1, HARMONICS + 1, dtype=np.float32)[:, None] * pitch / np.float32(RATE) % 1
-        phase = np.cumsum(cycles, axis=1) * np.float32(2 * np.pi) * np.float32(_STEP)
-        position = (np.arange(len(pitch) * _STEP, dtype=np.float32) + 0.5) / np.float32(_STEP) - 0.5
-        later = position - np.floor(position)
-        earlier = 1 - later
-        later[: _STEP // 2] = later[-_STEP // 2 :] = 0
-        earlier[: _STEP // 2] = earlier[-_STEP // 2 :] = 1
-        mixed = np.zeros(len(position), np.float32)
-        for weight, knots in zip(self.mix, np.pad(phase, [(0, 0), (1, 1)], "edge"), strict=False):
-            held = np.repeat(knots, _STEP)[_STEP // 2 : -_STEP // 2]
-            mixed += 0.1 * weight * np.sin(held[:-_STEP] * earlier + held[_STEP:] * later)
-        samples: Floats = np.tanh(mixed * np.repeat(pitch > _VOICED_HZ, _STEP) + self.mix[-1])
-        return samples
+        steps = len(pitch)
+        down = _fractions(steps, 1 / _STEP)
+        up = _fractions(steps * _STEP, _STEP)
+        up[: _STEP // 2] = up[-_STEP // 2 :] = 0.5
+        mixed = np.zeros(steps * _STEP, np.float32)
+        for harmonic, weight in enumerate(self.mix[:HARMONICS], 1):
+            parts = 4 if harmonic == HARMONICS else 2
+            cycles = pitch * harmonic / np.float32(RATE) % 1
+            phase = np.cumsum(_between(cycles, cycles, down, parts)) * np.float32(2 * np.pi) * np.float32(_STEP)
+            held = np.repeat(np.pad(phase, 1, "edge"), _STEP)[_STEP // 2 : -_STEP // 2]
+            mixed += 0.1 * weight * np.sin(_between(held[:-_STEP], held[_STEP:], up, parts))
+        return np.tanh(mixed * np.repeat(pitch > _VOICED_HZ, _STEP) + self.mix[HARMONICS])
 
     def spectrum(self, samples: Floats) -> Floats:
         """[samples / 5 + 1, 32]: 11 magnitudes, 11 angles and padding."""
@@ -47,3 +46,22 @@ class HarmonicSource:
         # +π for the first and -π for the last; the opposite sign on the first costs 2 dB of band distance.
         out[:, 2 * BINS - 1] *= -1
         return out
+
+
+def _fractions(count: int, scale: float) -> Floats:
+    """How far each output of a linear resize by `scale` lies between its two inputs."""
+    position = (np.arange(count, dtype=np.float32) + 0.5) / np.float32(scale) - 0.5
+    return (position - np.floor(position)).astype(np.float32, copy=False)
+
+
+def _between(earlier: Floats, later: Floats, fraction: Floats, parts: int) -> Floats:
+    """Linear interpolation, with each side added in `parts` parts as ONNX Runtime's Resize adds it.
+
+    A phase reaches 1e5 radians, where the order of rounding shows: in any other, the sources agree to only 51 dB.
+    """
+    first, second = earlier * ((1 - fraction) / parts), later * (fraction / parts)
+    total = np.add(first, second, dtype=np.float32)
+    for _ in range(parts - 1):
+        total += first
+        total += second
+    return total

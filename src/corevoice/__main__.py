@@ -1,0 +1,3 @@
+from corevoice.cli import main
+
+main()

@@ -1,0 +1,118 @@
+"""From a name, a hub id or a path to a model."""
+
+import importlib
+import os
+import re
+from pathlib import Path
+
+from corevoice._errors import InputError, unknown
+from corevoice._files import reason
+from corevoice._reporting import Progress, Timings, log, no_progress
+from corevoice.kernels import Engine
+from corevoice.models import FAMILIES
+from corevoice.models.collection import Collection
+from corevoice.models.speech import Runtime, SpeechModel
+from corevoice.speaking.synthesizer import LexiconSource, Synthesizer
+from corevoice.store import catalogue, downloads
+from corevoice.store.home import model_folder
+from corevoice.store.sources import Source, stored_entry
+
+_LIST_THEM = "`corevoice models list` shows the names; a hub id or a folder also serves."
+
+
+def load(
+    model: str | os.PathLike[str],
+    precision: str = "auto",
+    threads: int | None = None,
+    *,
+    lexicon: LexiconSource | None = None,
+    progress: Progress | None = None,
+    **options: object,
+) -> Synthesizer:
+    """Loads a model by catalogue name, hub id or path, first downloading and preparing it if need be.
+
+    `threads` defaults to the physical cores that this process may use. `lexicon` applies to every call.
+    """
+    opened = open_model(model, precision, threads, progress, **options)
+    synthesizer = Synthesizer(opened, lexicon)
+    opened.prepare()
+    return synthesizer
+
+
+def open_model(
+    model: str | os.PathLike[str],
+    precision: str = "auto",
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **options: object,
+) -> SpeechModel:
+    """Checks the request and finds the model, without touching its weights."""
+    runtime = Runtime(Engine(threads), Timings(), progress or no_progress)
+
+    def of_family(source: Source) -> SpeechModel:
+        return importlib.import_module(f"corevoice.models.{source.family}").Model(source, runtime, **options)
+
+    opened: SpeechModel
+    if isinstance(model, str) and (default := catalogue.COLLECTIONS.get(model.lower())):
+        opened = Collection(catalogue.ENTRIES[default], runtime, lambda entry: of_family(Source.of(entry)))
+    else:
+        opened = of_family(find_source(model))
+    if str(precision).lower() not in ("auto", opened.precision):
+        raise InputError(f"{opened.name} has no precision {precision!r}. Choose {opened.precision} or auto.")
+    engine = runtime.engine
+    log.debug("%s: %s on %d threads of %s", opened.name, opened.precision, engine.threads, engine.instruction_set)
+    return opened
+
+
+def find_source(model: str | os.PathLike[str]) -> Source:
+    """A name in the catalogue wins over a path of the same spelling; write ./kokoro for the folder."""
+    if not isinstance(model, str | os.PathLike) or not os.fspath(model).strip():
+        raise InputError(f"A model is a name or a path, not {model!r}. {_LIST_THEM}")
+    if isinstance(model, str) and (entry := catalogue.find(model)):
+        return Source.of(entry)
+    name = os.fspath(model)
+    if os.path.exists(path := Path(name).expanduser()):  # noqa: PTH110 (unlike Path.exists, it never raises)
+        return _on_disk(Path(os.path.abspath(path)))  # noqa: PTH100 (resolving a link would lose the file's name)
+    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not name.endswith(".onnx"):
+        return _on_hub(name)
+    if isinstance(model, os.PathLike) or re.search(r"[/\\]|\.onnx$", name):
+        raise InputError(f"There is no model at {name}. {_LIST_THEM}")
+    raise unknown("model", name, [*catalogue.ENTRIES, *catalogue.COLLECTIONS], _LIST_THEM)
+
+
+def _on_disk(path: Path) -> Source:
+    try:
+        if path.is_dir():
+            folder, found = path, [*path.iterdir(), *path.glob("onnx/*")]
+        else:
+            folder, found = (
+                path.parent,
+                [path, *(file for file in path.parent.iterdir() if file.suffix.lower() == ".json")],
+            )
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {reason(error)}.") from error
+    listing = sorted({file.relative_to(folder).as_posix() for file in found})
+    family, files = _recognise(str(path), listing, on_disk=True)
+    return Source(str(folder / files[0]), family, folder, tuple(files))
+
+
+def _on_hub(repository: str) -> Source:
+    if entry := stored_entry(model_folder(repository)):
+        return Source.of(entry)
+    try:
+        revision, listing = downloads.hub_listing(repository)
+    except downloads.Unavailable as error:
+        known = [entry.repository for entry in catalogue.ENTRIES.values()]
+        raise unknown("model", repository, known, f"It is no folder here, and {error}.") from error
+    family, files = _recognise(repository, listing, on_disk=False)
+    return Source.of(catalogue.Entry(repository, family, repository, revision, dict.fromkeys(files)))
+
+
+def _recognise(name: str, listing: list[str], on_disk: bool) -> tuple[str, list[str]]:
+    for family in FAMILIES:
+        if files := importlib.import_module(f"corevoice.models.{family}").recognise(name, listing, on_disk):
+            return family, files
+    raise InputError(
+        f"{name} does not hold one model that corevoice knows. Give Kokoro's model.onnx or its folder, "
+        "or a Piper voice's .onnx file with its .onnx.json beside it."
+    )

@@ -1,0 +1,81 @@
+"""Word times as SubRip, WebVTT or JSON, written as they come."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from corevoice._errors import InputError
+from corevoice._files import atomic_write, check_writable, writing
+from corevoice.audio.clip import TimedWord
+
+_KINDS = (".srt", ".vtt", ".json")
+_LINE, _LONGEST_CUE_SECONDS = 42, 7.0  # the usual limits for subtitles: two lines of 42 characters, 7 s
+
+
+def check_captions_path(path: Path) -> None:
+    if path.suffix.lower() not in _KINDS:
+        raise InputError(f"The name {path} does not end in a caption format. Use one of: {', '.join(_KINDS)}.")
+    check_writable(path)
+
+
+def write_captions(path: Path, words: Iterable[TimedWord]) -> None:
+    kind = path.suffix.lower()
+    with writing(path), atomic_write(path) as file:
+        for text in _json(words) if kind == ".json" else _subtitles(words, web=kind == ".vtt"):
+            file.write(text.encode(errors="replace"))
+
+
+def _json(words: Iterable[TimedWord]) -> Iterator[str]:
+    yield '{"words": ['
+    for index, word in enumerate(words):
+        row = {"text": word.text, "start": round(word.start, 3), "end": round(word.end, 3), "offset": word.offset}
+        yield ("," if index else "") + "\n " + json.dumps(row, ensure_ascii=False)
+    yield "\n]}\n"
+
+
+def _subtitles(words: Iterable[TimedWord], web: bool) -> Iterator[str]:
+    if web:
+        yield "WEBVTT\n\n"
+    for number, cue in enumerate(_cues(words), 1):
+        text = _escaped(_two_lines(cue), web)
+        yield f"{number}\n{_clock(cue[0].start, web)} --> {_clock(cue[-1].end, web)}\n{text}\n\n"
+
+
+def _cues(words: Iterable[TimedWord]) -> Iterator[list[TimedWord]]:
+    """A cue ends with its sentence, at a clause once it is well filled, or when it is full."""
+    cue: list[TimedWord] = []
+    for word in words:
+        if cue and (len(_text([*cue, word])) > 2 * _LINE - 6 or word.end - cue[0].start > _LONGEST_CUE_SECONDS):
+            yield cue
+            cue = []
+        cue.append(word)
+        ends_clause = word.display.rstrip().endswith(tuple(",;:—，、；："))
+        if word.display.endswith("\n") or (ends_clause and len(_text(cue)) > _LINE):
+            yield cue
+            cue = []
+    if cue:
+        yield cue
+
+
+def _text(words: list[TimedWord]) -> str:
+    return " ".join("".join(word.display or f"{word.text} " for word in words).split())
+
+
+def _two_lines(cue: list[TimedWord]) -> str:
+    if len(cue) == 1 or len(_text(cue)) <= _LINE:
+        return _text(cue)
+    halves = ((_text(cue[:cut]), _text(cue[cut:])) for cut in range(1, len(cue)))
+    return "\n".join(min(halves, key=lambda lines: max(map(len, lines))))
+
+
+def _escaped(text: str, web: bool) -> str:
+    """Keeps a player from taking the user's text for a tag or a time line."""
+    if web:
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # SubRip has no escapes; an invisible word joiner breaks the pattern and changes nothing that is seen.
+    return text.replace("-->", "--\u2060>").replace("<", "<\u2060").replace("{\\", "{\u2060\\")
+
+
+def _clock(seconds: float, web: bool) -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{'.' if web else ','}{milliseconds:03}"

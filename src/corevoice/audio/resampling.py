@@ -1,0 +1,25 @@
+"""Changes the sample rate."""
+
+import numpy as np
+import soxr
+
+from corevoice.kernels import Floats
+
+_NOTHING = np.zeros(0, np.float32)
+
+
+def resample(samples: Floats, rate: int, new_rate: int) -> Floats:
+    return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
+
+
+class Resampler:
+    """For a signal that arrives in pieces."""
+
+    def __init__(self, rate: int, new_rate: int) -> None:
+        self._stream = None if rate == new_rate else soxr.ResampleStream(rate, new_rate, 1)
+
+    def push(self, samples: Floats) -> Floats:
+        return self._stream.resample_chunk(np.ascontiguousarray(samples)) if self._stream else samples
+
+    def finish(self) -> Floats:
+        return self._stream.resample_chunk(_NOTHING, last=True) if self._stream else _NOTHING

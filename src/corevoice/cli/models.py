@@ -1,0 +1,73 @@
+"""`corevoice voices` and `corevoice models`."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corevoice._errors import InputError, unknown
+from corevoice._loading import find_source, open_model
+from corevoice._reporting import log
+from corevoice.cli import terminal
+from corevoice.cli.choosing import model_name
+from corevoice.store import catalogue, sources
+from corevoice.store.inventory import inventory
+
+app = typer.Typer(help="List, download and remove models.", rich_markup_mode=None)
+
+Names = Annotated[list[str], typer.Argument(metavar="MODEL...", help="Names, hub ids or paths.")]
+
+
+def voices(
+    model: terminal.Model = None,
+    voices_dir: terminal.VoicesDir = None,
+    as_json: terminal.Json = False,
+    verbose: terminal.Verbose = False,
+) -> None:
+    """List a model's voices and their languages."""
+    found = open_model(model_name(model, None), voices=voices_dir).voices()
+    print(json.dumps([voice._asdict() for voice in found], ensure_ascii=False) if as_json else terminal.table(found))
+
+
+@app.command("list")
+def list_models(as_json: terminal.Json = False, verbose: terminal.Verbose = False) -> None:
+    """Show the models known by name, and what is on disk."""
+    items = inventory()
+    if as_json:
+        print(json.dumps([item._asdict() for item in items], ensure_ascii=False))
+        return
+    rows = [
+        (item.name, item.state, f"{item.bytes / 1e6:.0f} MB" if item.bytes else "-", item.summary) for item in items
+    ]
+    print(terminal.table([("Model", "State", "On disk", ""), *rows]))
+
+
+@app.command()
+def pull(names: Names, voices_dir: terminal.VoicesDir = None, verbose: terminal.Verbose = False) -> None:
+    """Download and prepare models, or check and repair them."""
+    with terminal.progress_bar() as progress:
+        for model in [open_model(name, progress=progress, voices=voices_dir) for name in names]:
+            model.prepare(verify=True)
+            log.info("%s is ready", model.name)
+
+
+@app.command("rm")
+def remove(names: Names, verbose: terminal.Verbose = False) -> None:
+    """Delete what was downloaded and prepared for models. Your own files stay."""
+    for name in [_stored_name(name) for name in names]:
+        log.info("Removed %s" if sources.remove(name) else "Nothing is stored for %s", name)
+
+
+def _stored_name(name: str) -> str:
+    """Never asks the hub, and knows a folder that has since been deleted."""
+    known = [item.name for item in inventory()]
+    if entry := catalogue.find(catalogue.COLLECTIONS.get(name.lower(), name)):
+        return entry.name
+    if name in known:
+        return name
+    if Path(name).exists():
+        with suppress(InputError):
+            return find_source(Path(name)).name
+    raise unknown("model", name, known, "`corevoice models list` shows what is stored.")

@@ -1,0 +1,52 @@
+"""`corevoice phonemes`."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from corevoice._errors import InputError
+from corevoice._loading import open_model
+from corevoice.cli import terminal
+from corevoice.cli.choosing import model_name
+from corevoice.speaking.script import NothingToSay, read_lines
+from corevoice.speaking.synthesizer import prepare_delivery
+from corevoice.text.decoding import decode_text
+from corevoice.text.words import phoneme_text, spoken_text
+
+
+def phonemes(
+    text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="By default, each line of input.")] = None,
+    as_json: terminal.Json = False,
+    model: terminal.Model = None,
+    voice: terminal.Voice = None,
+    language: terminal.Language = None,
+    lexicon: terminal.Lexicon = None,
+    voices_dir: terminal.VoicesDir = None,
+    verbose: terminal.Verbose = False,
+) -> None:
+    """Show what would be said, without loading any weights."""
+    opened = open_model(model_name(model, voice), voices=voices_dir)
+    delivery = prepare_delivery(opened, voice, language=language, lexicon=lexicon)
+    for line in _lines(text):
+        words = [
+            word for found in read_lines(line, delivery.voice, delivery.timings) for word in found.words if word.text
+        ]
+        if as_json:
+            listed = [{"text": word.text, "phonemes": word.phonemes} for word in words]
+            print(json.dumps({"spoken": spoken_text(words), "words": listed}, ensure_ascii=False))
+        else:
+            print(spoken_text(words), phoneme_text(words), sep="\n")
+
+
+def _lines(text: list[str] | None) -> list[str]:
+    if text:
+        if not "".join(text).strip():
+            raise NothingToSay
+        return [" ".join(text)]
+    if sys.stdin is None or sys.stdin.isatty():
+        raise InputError("There is nothing to read. Give TEXT, or pipe lines in.")
+    if not (piped := decode_text(sys.stdin.buffer.read(), "standard input")):
+        raise NothingToSay
+    return piped.removesuffix("\n").split("\n")

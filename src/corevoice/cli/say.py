@@ -1,0 +1,136 @@
+"""`corevoice say`."""
+
+import sys
+import time
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from corevoice._errors import InputError
+from corevoice._files import writing
+from corevoice._loading import open_model
+from corevoice._reporting import Timings, log
+from corevoice.audio import playback
+from corevoice.audio.clip import Audio
+from corevoice.audio.encoder import encoding as encoded
+from corevoice.audio.formats import Output
+from corevoice.audio.loudness import DEFAULT_LUFS
+from corevoice.cli import terminal
+from corevoice.cli.choosing import model_name
+from corevoice.measure.machine import peak_memory_bytes
+from corevoice.speaking.delivery import Delivery
+from corevoice.speaking.saving import Target, save
+from corevoice.speaking.script import check_text
+from corevoice.speaking.synthesizer import plain_document, prepare_delivery
+from corevoice.text.documents import MAX_CHARACTERS, Document, read_document, read_stream
+
+
+def say(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to say.")] = None,
+    text: Annotated[str | None, Option(help="The same as TEXT.")] = None,
+    file: Annotated[
+        str | None, Option("--file", "-f", help="Text, Markdown, HTML or EPUB; - for standard input.")
+    ] = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", help="An audio file, a folder/ for a file per chapter, or - to stream.")
+    ] = None,
+    model: terminal.Model = None,
+    voice: terminal.Voice = None,
+    speed: Annotated[float, Option(help="From 0.25 to 4.")] = 1.0,
+    language: terminal.Language = None,
+    lexicon: terminal.Lexicon = None,
+    loudness: Annotated[str, Option(metavar="LUFS", help="The level, or off.")] = f"{DEFAULT_LUFS:g}",
+    format: Annotated[str | None, Option(help="wav, flac, mp3, opus, ogg, aac, m4a, m4b or pcm.")] = None,
+    rate: Annotated[int | None, Option(help="Samples a second.  [default: the model's]")] = None,
+    captions: Annotated[str | None, Option(metavar="FILE", help="Word times: a .srt, .vtt or .json file.")] = None,
+    per_chapter: Annotated[bool, Option("--per-chapter", help="Take -o for a folder.")] = False,
+    encoding: Annotated[str | None, Option(help="The file's encoding.  [default: detected]")] = None,
+    max_characters: Annotated[int, Option(min=1, help="The longest document to accept.")] = MAX_CHARACTERS,
+    precision: Annotated[str, Option("--precision", "--mode", help="fp32 or auto.")] = "auto",
+    reference: Annotated[str | None, Option(help="A recording, for a model that clones voices.")] = None,
+    reference_text: Annotated[str | None, Option(help="What the recording says.")] = None,
+    seed: Annotated[int | None, Option(help="Chooses the noise, for a model that uses any.")] = None,
+    voices_dir: terminal.VoicesDir = None,
+    threads: terminal.Threads = None,
+    timings: Annotated[bool, Option("--timings", help="Print each stage's time and memory.")] = False,
+    verbose: terminal.Verbose = False,
+) -> None:
+    """Speak text into a file, or aloud."""
+    start = time.perf_counter()
+    if output in (None, "-") and (captions or per_chapter):
+        raise InputError("Captions and chapters go with files. Give -o and a path.")
+    with terminal.progress_bar() as progress:
+        opened = open_model(model_name(model, voice), precision, threads, progress, voices=voices_dir)
+        delivery = prepare_delivery(
+            opened,
+            voice,
+            speed,
+            language=language,
+            lexicon=lexicon,
+            loudness=_loudness(loudness),
+            seed=seed,
+            reference=reference,
+            reference_text=reference_text,
+        )
+        document = _document([" ".join(words) if words else None, text], file, encoding, max_characters)
+        if output is None:
+            with closing(_chunks(document, delivery)) as chunks:
+                playback.play(chunks)
+        elif output == "-":
+            _stream_out(document, delivery, Output.choose(None, format, rate, delivery.voice.rate))
+        else:
+            seconds = save(delivery, document, Target(output, format, rate, captions, per_chapter), progress)
+            spent, how = time.perf_counter() - start, f"{opened.name}, {opened.precision}"
+            log.info("Wrote %s: %.1f s of speech in %.1f s (%s)", output, seconds, spent, how)
+    if timings:
+        print(_timings_table(opened.runtime.timings, time.perf_counter() - start), file=sys.stderr)
+
+
+def _loudness(setting: str) -> float | None:
+    try:
+        return None if setting.lower() in ("off", "none") else float(setting)
+    except ValueError:
+        raise InputError(f"Loudness is a number of LUFS, such as -16, or off; not {setting!r}.") from None
+
+
+def _document(texts: list[str | None], file: str | None, encoding: str | None, max_characters: int) -> Document:
+    given = [text for text in texts if text is not None]
+    if len(given) + (file is not None) > 1:
+        raise InputError("The text was given twice. Give one of TEXT, --text and -f.")
+    if given and given != ["-"]:
+        return plain_document(given[0])
+    if file not in (None, "-"):
+        return read_document(Path(str(file)), encoding, max_characters)
+    if sys.stdin is None or (sys.stdin.isatty() and not given and file is None):
+        raise InputError("There is nothing to say. Give TEXT, or -f FILE, or pipe text in.")
+    return read_stream(sys.stdin.buffer, "standard input", encoding, max_characters)
+
+
+def _chunks(document: Document, delivery: Delivery) -> Generator[Audio, None, None]:
+    text = "\n\n".join(chapter.text for chapter in document.chapters)
+    check_text(text, delivery.voice)
+    return delivery.stream(text)
+
+
+def _stream_out(document: Document, delivery: Delivery, output: Output) -> None:
+    if sys.stdout.isatty():
+        raise InputError("Standard output is a terminal. Pipe it to a player, or give -o FILE.")
+    with (
+        writing("standard output"),
+        closing(_chunks(document, delivery)) as chunks,
+        encoded(sys.stdout.buffer, output, delivery.voice.rate, live=True) as encoder,
+    ):
+        for chunk in chunks:
+            encoder.write(chunk.samples)
+
+
+def _timings_table(timings: Timings, seconds: float) -> str:
+    rows = [
+        (name, f"{total.seconds:.3f} s", f"{total.memory_bytes / 1e6:.0f} MB") for name, total in timings.stages.items()
+    ]
+    last = ("total, and peak", f"{seconds:.3f} s", f"{peak_memory_bytes() / 1e6:.0f} MB")
+    return terminal.table([("Stage", "Time", "Memory"), *rows, last])

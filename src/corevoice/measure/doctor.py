@@ -1,0 +1,71 @@
+"""Checks what speech depends on: the kernels, espeak-ng, the store and the optional parts."""
+
+import importlib.util
+import os
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from corevoice._errors import Error
+from corevoice.audio.playback import output_device
+from corevoice.kernels import Engine, Intake, definitions, instruction_sets, pack_conv
+from corevoice.measure.machine import cpu_name
+from corevoice.store.home import home
+from corevoice.store.prepared import prepared_files
+from corevoice.store.tensor_file import Damaged, TensorFile
+from corevoice.text import espeak
+
+
+class Finding(NamedTuple):
+    subject: str
+    detail: str
+    ok: bool = True
+
+
+def examine() -> Iterator[Finding]:
+    engine, memory = Engine(), psutil.virtual_memory()
+    yield Finding("CPU", cpu_name())
+    yield Finding("Threads", f"{engine.threads} usable, of {os.cpu_count()} logical CPUs")
+    agrees = _kernels_agree(engine)
+    verdict = "agrees with NumPy" if agrees else "gives WRONG results; choose another with COREVOICE_ISA"
+    yield Finding("Kernels", f"{engine.instruction_set} {verdict} (available: {', '.join(instruction_sets())})", agrees)
+    yield Finding("Memory", f"{memory.available / 1e9:.1f} GB free of {memory.total / 1e9:.1f} GB")
+    yield from _store()
+    try:
+        yield Finding("espeak-ng", espeak.version())
+    except Error as error:
+        yield Finding("espeak-ng", str(error), ok=False)
+    for language, extra, module in [("Japanese", "ja", "pyopenjtalk"), ("Mandarin", "zh", "pypinyin")]:
+        cure = f'not installed; `pip install ".[{extra}]"` in the checkout adds it'
+        yield Finding(language, "installed" if importlib.util.find_spec(module) else cure)
+    try:
+        yield Finding("Sound device", output_device()[1])
+    except Error as error:
+        yield Finding("Sound device", str(error))
+
+
+def _kernels_agree(engine: Engine) -> bool:
+    random = np.random.default_rng(0)
+    x, weight = random.standard_normal((500, 32), np.float32), random.standard_normal((32, 32, 7), np.float32)
+    snake = Intake(snake_alpha=x[0])
+    return np.allclose(
+        engine.conv(x, pack_conv(weight, x[1]), snake), definitions.conv(x, weight, x[1], snake), atol=1e-3
+    )
+
+
+def _store() -> Iterator[Finding]:
+    existing = next(folder for folder in (home(), *home().parents) if folder.exists())
+    usable = existing.is_dir() and os.access(existing, os.W_OK)
+    state = f"{shutil.disk_usage(existing).free / 1e9:.1f} GB free" if usable else "not writable; set COREVOICE_HOME"
+    yield Finding("Store", f"{home()} ({state})", usable)
+    for path in prepared_files():
+        try:
+            TensorFile(path).verify()
+            yield Finding("Weights", f"{path.parent.name} ({path.stem}): checksum holds")
+        except (Damaged, OSError) as damage:
+            yield Finding(
+                "Weights", f"{path} is damaged: {damage}. `corevoice models pull MODEL` repairs it.", ok=False
+            )

@@ -1,0 +1,32 @@
+"""Facts about this machine and this process."""
+
+import platform
+import re
+import sys
+from pathlib import Path
+
+import psutil
+
+
+def _proc_field(file: str, name: str) -> str | None:
+    try:
+        found = re.search(rf"^{name}\s*:\s*(.+)$", Path("/proc", file).read_text(), re.MULTILINE)
+    except OSError:
+        return None
+    return found[1] if found else None
+
+
+def cpu_name() -> str:
+    return _proc_field("cpuinfo", "model name") or platform.processor() or platform.machine()
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has had resident, mapped weights included."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    # Linux's getrusage would count the process that this one was started from.
+    if kilobytes := _proc_field("self/status", "VmHWM"):
+        return int(kilobytes.split()[0]) * 1024
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

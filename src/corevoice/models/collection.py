@@ -1,0 +1,40 @@
+"""A family in which each voice is a model of its own, presented as one model with many voices."""
+
+from collections.abc import Callable
+
+from corevoice._errors import unknown
+from corevoice.models.speech import Runtime, SpeechModel, Voice, VoiceInfo
+from corevoice.store import catalogue
+from corevoice.store.catalogue import Entry
+from corevoice.store.sources import stored_entries
+from corevoice.text.user_lexicon import UserLexicon
+
+
+class Collection(SpeechModel):
+    """A voice is a model's name, or `name:speaker`. Each is fetched when it is first used."""
+
+    def __init__(self, default: Entry, runtime: Runtime, open_member: Callable[[Entry], SpeechModel]) -> None:
+        super().__init__(default.family, runtime)
+        self._default, self._open_member = default, open_member
+        self._members: dict[str, SpeechModel] = {}
+
+    def prepare(self, verify: bool = False) -> None:
+        self._member(self._default).prepare(verify)
+
+    def voices(self) -> list[VoiceInfo]:
+        entries = [*catalogue.ENTRIES.values(), *stored_entries()]
+        names = sorted({entry.name for entry in entries if entry.family == self.name})
+        return [VoiceInfo(name, name.split("-")[0].lower().replace("_", "-")) for name in names]
+
+    def voice(self, name: str | None, language: str | None, lexicon: UserLexicon | None, **options: object) -> Voice:
+        model, _, speaker = (name or self._default.name).partition(":")
+        if (entry := catalogue.find(model)) is None or entry.family != self.name:
+            cure = f"huggingface.co/{self._default.repository} lists them all."
+            raise unknown("voice", model, [voice.name for voice in self.voices()], cure)
+        return self._member(entry).voice(speaker or None, language, lexicon, **options)
+
+    def _member(self, entry: Entry) -> SpeechModel:
+        with self.lock:
+            if entry.name not in self._members:
+                self._members[entry.name] = self._open_member(entry)
+            return self._members[entry.name]

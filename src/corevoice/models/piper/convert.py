@@ -1,0 +1,123 @@
+"""Turns a Piper graph into prepared weights, and proves on a probe that they give what the graph gives."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from corevoice._reporting import Timings
+from corevoice.kernels import PANEL, Engine, pack_conv
+from corevoice.layers.vocoder import pack_upsampler
+from corevoice.layers.weights import Weights, stored
+from corevoice.models.piper.graph import Conv, Unrecognised, VitsGraph, find_durations, require
+from corevoice.models.piper.network import Network
+from corevoice.models.piper.sessions import GraphRejected, Request, WholeGraph, simplified
+from corevoice.store import tensor_file
+from corevoice.store.onnx_checkpoint import load_onnx
+from corevoice.store.tensor_file import Tensor, TensorFile
+
+_PROBE = Request(np.array([1, 0, 20, 0, 18, 0, 24, 0, 27, 0, 3, 0, 14, 0, 31, 0, 10, 0, 2]), 0, 0.0, 1.0, 0.0, 0)
+
+
+def convert(path: Path, engine: Engine, scratch: Path) -> Iterator[Tensor]:
+    """A graph that is not recognised is kept whole, with the reason in its notes."""
+    model = load_onnx(path, "a Piper voice")
+    with tempfile.TemporaryDirectory(dir=scratch, prefix=".probe-", ignore_cleanup_errors=True) as folder:
+        try:
+            tensors = list(_split(VitsGraph(model), Path(folder)))
+            tensor_file.write(Path(folder) / "probe", tensors, {})
+            _prove(Network(engine, Weights(TensorFile(Path(folder) / "probe")), Timings()), model, engine)
+        except (Unrecognised, GraphRejected) as reason:
+            if durations := find_durations(model):
+                model.graph.output.append(onnx.ValueInfoProto(name=durations))
+            tensors = [Tensor("graph", np.frombuffer(model.SerializeToString(), np.uint8), {"reason": str(reason)})]
+            WholeGraph(tensors[0].values.tobytes(), engine.threads, Timings())(_PROBE)
+    yield from tensors
+
+
+def _prove(network: Network, model: onnx.ModelProto, engine: Engine) -> None:
+    expected, _ = WholeGraph(model.SerializeToString(), engine.threads, Timings())(_PROBE)
+    try:
+        actual, _ = network(_PROBE)
+    except ValueError as error:
+        raise Unrecognised("its layers do not fit together as VITS's do") from error
+    agrees = len(actual) == len(expected) and np.square(actual - expected).sum() <= 1e-6 * np.square(expected).sum()
+    require(agrees, "our kernels did not reproduce its output")
+
+
+def _packed(name: str, conv: Conv) -> Iterator[Tensor]:
+    return stored(name, pack_conv(conv.weight, conv.bias))
+
+
+def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
+    first_upsampler = next((index for index, conv in enumerate(graph.convs) if conv.is_transposed), 0)
+    require(first_upsampler > 1, "it has no flow followed by an upsampling decoder")
+    couplings = _couplings(graph.convs[: first_upsampler - 1])
+    prior = simplified(graph.prior_graph().SerializeToString(), scratch)
+
+    for index, (pre, *layers, post) in enumerate(couplings):
+        yield from _packed(f"flow.{index}.pre", pre)
+        yield from _packed(f"flow.{index}.post", post)
+        for depth, (gate, mix) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
+            yield from _packed(f"flow.{index}.gate{depth}", gate)
+            yield from _packed(f"flow.{index}.mix{depth}", mix)
+    if graph.speaker_convs:
+        require(len(graph.speaker_convs) == len(couplings) + 1, "it uses its speakers in an unknown way")
+        yield Tensor("speakers", graph.speaker_table())
+        owners = [*(f"flow.{index}" for index in range(len(couplings))), "decoder"]
+        for owner, conv in zip(owners, graph.speaker_convs, strict=True):
+            yield from _packed(f"{owner}.speaker", conv)
+
+    pre, *body, post = graph.convs[first_upsampler - 1 :]
+    yield from _packed("decoder.pre", pre)
+    yield from _packed("decoder.post", post)
+    stages: list[dict[str, Any]] = []
+    yield from _stages(graph, body, stages)
+    shape = {
+        "flow": [[gate.dilation for gate in coupling[1:-1:2]] for coupling in couplings],
+        "stages": stages,
+        "last_leak": graph.activation_before(post)[1],
+    }
+    yield Tensor("prior", np.frombuffer(prior, np.uint8), shape)
+
+
+def _couplings(convs: list[Conv]) -> list[list[Conv]]:
+    """Each is a 1x1 convolution in, pairs of a wide gate and a 1x1 mix, and a 1x1 convolution out."""
+    couplings, start = [], 0
+    while start < len(convs):
+        end = start + 1
+        while end < len(convs) and convs[end].weight.shape[2] > 1:
+            end += 2
+        require(start + 1 < end < len(convs), "its flow is of an unknown kind")
+        couplings.append(convs[start : end + 1])
+        start = end + 1
+    require(all(size % PANEL == 0 for conv in convs for size in conv.weight.shape[:2]), "its flow has odd widths")
+    return couplings
+
+
+def _stages(graph: VitsGraph, convs: list[Conv], stages: list[dict[str, Any]]) -> Iterator[Tensor]:
+    """Yields the decoder's weights, and fills `stages` with their arrangement: blocks of steps of layers."""
+    stage_input, step_is_open = "", False
+    for index, conv in enumerate(convs):
+        name, (source, leak) = f"conv{index}", graph.activation_before(conv)
+        if conv.is_transposed:
+            size, bias = conv.weight.shape[2], conv.bias
+            require(bias is not None and size - 2 * conv.pad == conv.stride, "it upsamples in an unknown way")
+            assert bias is not None
+            yield from stored(f"decoder.{name}", pack_upsampler(conv.weight, bias, conv.stride))
+            stages.append({"conv": name, "leak": leak, "stride": conv.stride, "first": conv.pad, "blocks": []})
+            stage_input = conv.node.output[0]
+            continue
+        blocks = stages[-1]["blocks"]
+        if source == stage_input:
+            blocks.append([])
+        require(blocks and (blocks[-1] or not step_is_open), "its residual blocks are of an unknown kind")
+        if not step_is_open:
+            blocks[-1].append([])
+        blocks[-1][-1].append({"conv": name, "leak": leak, "dilation": conv.dilation})
+        step_is_open = not graph.ends_step(conv)
+        yield from _packed(f"decoder.{name}", conv)
+    require(all(stage["blocks"] for stage in stages), "it has a stage without residual blocks")

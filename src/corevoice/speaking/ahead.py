@@ -1,0 +1,51 @@
+"""Works ahead of a consumer on a thread of its own, so that playing one piece does not delay the next."""
+
+import atexit
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_RESULTS_AHEAD = 3
+
+
+def ahead(items: Iterable[Item], work: Callable[[Item], Result]) -> Generator[Result, None, None]:
+    """Yields `work(item)` for each item. A failure reaches the consumer; closing the generator stops the work."""
+    results: queue.SimpleQueue[tuple[Result] | BaseException | None] = queue.SimpleQueue()
+    room, stopped, working = threading.Semaphore(_RESULTS_AHEAD), threading.Event(), threading.RLock()
+
+    def produce() -> None:
+        try:
+            for item in items:
+                room.acquire()
+                with working:
+                    if stopped.is_set():
+                        return
+                    results.put((work(item),))
+                if stopped.is_set():
+                    return
+            results.put(None)
+        except BaseException as error:
+            results.put(error)
+
+    def stop() -> None:
+        stopped.set()
+        room.release()
+        # Waits out the piece in hand: the interpreter must not exit under a running kernel. The thread
+        # itself cannot be joined, since it may be waiting for the caller's text.
+        with working:
+            atexit.unregister(stop)
+
+    atexit.register(stop)
+    threading.Thread(target=produce, name="corevoice-stream", daemon=True).start()
+    try:
+        while (result := results.get()) is not None:
+            if isinstance(result, BaseException):
+                raise result
+            room.release()
+            yield result[0]
+    finally:
+        stop()

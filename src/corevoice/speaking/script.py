@@ -1,0 +1,124 @@
+"""Reads text a sentence at a time into words that know their phonemes and their place in the text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from corevoice._errors import InputError
+from corevoice._reporting import Timings
+from corevoice.models.speech import Voice
+from corevoice.text.sentences import Sentence, sentences
+from corevoice.text.words import Word
+
+Text = str | Iterable[str]
+
+_PUNCTUATION = frozenset("\"'“”‘’«»„()¿¡,.!?;:—–…，。！？；：、「」『』（）《》।")
+_HYPHENS = ("-", "‐", "‑")
+# Only another script or an inline directive can make the front end refuse a sentence.
+_MAY_BE_REFUSED = re.compile(r"[^\x00-\u024f\u2000-\u206f]|\[")
+
+
+class NothingToSay(InputError):
+    def __init__(self) -> None:
+        super().__init__("There is nothing to say: the text is empty or has no words. Give some text.")
+
+
+@dataclass(frozen=True)
+class Written:
+    """The stretch of the text that some words came from."""
+
+    text: str
+    offset: int
+    display: str
+
+
+@dataclass
+class Line:
+    """One sentence. The spans of its words count from the start of the whole text."""
+
+    words: list[Word]
+    ends_paragraph: bool
+    is_last: bool = False
+    written: dict[int, Written] = field(default_factory=dict)  # by the start of each word
+
+
+def read_lines(text: Text, voice: Voice, timings: Timings) -> Iterator[Line]:
+    fragments = Fragments(text)
+    for sentence in sentences(fragments):
+        with timings.stage("front end"):
+            words = voice.words(sentence.text)
+            written = _written(sentence, words)
+        for word in words:
+            word.start += sentence.start
+            word.end += sentence.start
+        is_last = fragments.finished and sentence.start + len(sentence.text) >= fragments.end_of_text
+        yield Line(words, sentence.ends_paragraph, is_last, written)
+
+
+def check_text(text: str, voice: Voice) -> None:
+    """Raises now what the front end would raise hours into a book."""
+    if _MAY_BE_REFUSED.search(text):
+        for sentence in sentences([text]):
+            if _MAY_BE_REFUSED.search(sentence.text):
+                voice.words(sentence.text)
+
+
+class Fragments:
+    """The text as it arrives, with a note of how far it reaches."""
+
+    def __init__(self, text: Text) -> None:
+        self._text, self.finished, self.end_of_text = text, isinstance(text, str), 0
+
+    def __iter__(self) -> Iterator[str]:
+        length = 0
+        for fragment in [self._text] if isinstance(self._text, str) else self._text:
+            if not isinstance(fragment, str):
+                raise InputError(f"Text must come as strings, not as {type(fragment).__name__}.")
+            if visible := len(fragment.rstrip()):
+                self.end_of_text = length + visible
+            length += len(fragment)
+            yield fragment
+        self.finished = True
+
+
+def _written(sentence: Sentence, words: list[Word]) -> dict[int, Written]:
+    text = sentence.text
+    spans: list[tuple[int, int, list[Word]]] = []
+    for word in words:
+        if not word.text:
+            continue
+        if spans and _continues(text, spans[-1][1], word.start):
+            start, end, members = spans.pop()
+            members.append(word)
+            spans.append((min(start, word.start), max(end, word.end), members))
+        else:
+            spans.append((word.start, word.end, [word]))
+
+    written, taken = dict[int, Written](), 0
+    for index, (start, end, members) in enumerate(spans):
+        following = spans[index + 1][0] if index + 1 < len(spans) else len(text)
+        opening = re.split(r"\s", text[taken:start])[-1]
+        gap = text[end:following]
+        # Marks that touch the next word are that word's; a dash that stands alone stays with this one.
+        closing = re.sub(r"(?<=\s)\S+$", "", gap) if index + 1 < len(spans) else gap + " "
+        taken = end + len(closing)
+        display = _marks(opening) + " ".join(text[start:end].split()) + _marks(re.sub(r"\s+", " ", closing))
+        if index + 1 == len(spans):
+            display = display.rstrip() + "\n"
+        entry = Written(text[start:end], sentence.start + start, display)
+        written |= {sentence.start + word.start: entry for word in members}
+    return written
+
+
+def _continues(text: str, end: int, start: int) -> bool:
+    """Whether a word at `start` is more of the written word that reaches `end`, as in "3kWh" or "well-known"."""
+    if start == end:
+        return (
+            text[start : start + 1] < "\u2e80" and text[end - 1 : end] < "\u2e80"
+        )  # Chinese and Japanese have no gaps
+    return start < end or text[end:start] in _HYPHENS
+
+
+def _marks(text: str) -> str:
+    """Without Markdown's marks and link targets, which are not shown any more than they are said."""
+    return "".join(mark for mark in re.sub(r"\]\(\S*\)?", "", text) if mark in _PUNCTUATION or mark == " ")

@@ -1,0 +1,160 @@
+"""The object that `corevoice.load` returns for a speech model."""
+
+import io
+import os
+from collections.abc import Generator, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corevoice._errors import InputError, within
+from corevoice._reporting import Progress
+from corevoice.audio.clip import Audio, TimedWord
+from corevoice.audio.loudness import DEFAULT_LUFS, checked_loudness
+from corevoice.models.speech import SpeechModel
+from corevoice.speaking.delivery import Delivery
+from corevoice.speaking.saving import PathLike, Target, save
+from corevoice.speaking.script import Fragments, NothingToSay, Text, check_text
+from corevoice.speaking.voicing import merged_words, render
+from corevoice.text.documents import Chapter, Document, read_document
+from corevoice.text.user_lexicon import load_lexicon
+
+LexiconSource = str | os.PathLike[str] | Mapping[str, str]
+
+SLOWEST, FASTEST = 0.25, 4.0
+
+
+def prepare_delivery(
+    model: SpeechModel,
+    voice: str | None = None,
+    speed: float = 1.0,
+    *,
+    language: str | None = None,
+    lexicon: LexiconSource | None = None,
+    loudness: float | None = DEFAULT_LUFS,
+    **options: object,
+) -> Delivery:
+    """Checks every setting, and loads no weights."""
+    speed, loudness = within("Speed", speed, SLOWEST, FASTEST), checked_loudness(loudness)
+    for name, value in [("voice", voice), ("language", language)]:
+        if not isinstance(value, str | None):
+            raise InputError(f"A {name} is given by its name, not as {type(value).__name__}.")
+    entries = None if lexicon is None else load_lexicon(lexicon)
+    chosen = model.voice(voice, language, entries, **options)
+    return Delivery(chosen, speed, loudness, model.runtime.timings, entries.entries() if entries else {})
+
+
+class Synthesizer:
+    """Speaks text. Threads may share one; their passes through the model take turns.
+
+    Every method takes `language`, `lexicon` and the model's own options, such as `seed`, as keywords.
+    """
+
+    def __init__(self, model: SpeechModel, lexicon: LexiconSource | None = None) -> None:
+        self._model = model
+        self._lexicon = None if lexicon is None else load_lexicon(lexicon).entries()
+        self.name: str = model.name
+        self.precision: str = model.precision
+        self.threads: int = model.runtime.engine.threads
+
+    @property
+    def voices(self) -> list[str]:
+        return [voice.name for voice in self._model.voices()]
+
+    def speak(
+        self,
+        text: str | Iterable[str],
+        voice: str | None = None,
+        speed: float = 1.0,
+        *,
+        loudness: float | None = DEFAULT_LUFS,
+        progress: Progress | None = None,
+        **options: object,
+    ) -> Audio:
+        """All of `text` as one clip, levelled to `loudness` in LUFS unless that is None."""
+        delivery, words = self._delivery(voice, speed, loudness, options), list[TimedWord]()
+        whole, report = _joined(text), progress or self._model.runtime.progress
+        check_text(whole, delivery.voice)
+        rate = delivery.voice.rate
+        length, blocks = delivery.whole(
+            whole, io.BytesIO(), rate, words.append, lambda done: report("Speaking", done, len(whole))
+        )
+        samples, position = np.empty(length, np.float32), 0
+        for block in blocks:
+            samples[position : position + len(block)] = block
+            position += len(block)
+        report("Speaking", 1, 1)
+        return Audio(samples, rate, merged_words(words))
+
+    def stream(
+        self,
+        text: str | Iterable[str],
+        voice: str | None = None,
+        speed: float = 1.0,
+        *,
+        loudness: float | None = DEFAULT_LUFS,
+        **options: object,
+    ) -> Generator[Audio, None, None]:
+        """Chunks to play back to back, the first after one clause. Later ones are rendered in the background.
+
+        `text` may arrive in fragments, which are read on another thread. Closing the generator stops the work.
+        """
+        return self._delivery(voice, speed, loudness, options).stream(_checked(text))
+
+    def render(self, phonemes: str, voice: str | None = None, speed: float = 1.0, **options: object) -> Audio:
+        """One pass of the model over its own phonemes, with no splitting, trimming or levelling."""
+        chosen = self._delivery(voice, speed, None, options).voice
+        if not isinstance(phonemes, str) or not phonemes.strip():
+            raise InputError("There is nothing to render. Give a string of phonemes.")
+        return Audio(render(chosen, phonemes, float(speed)).samples, chosen.rate)
+
+    def save(
+        self,
+        text: str | os.PathLike[str],
+        path: PathLike,
+        voice: str | None = None,
+        speed: float = 1.0,
+        *,
+        loudness: float | None = DEFAULT_LUFS,
+        format: str | None = None,
+        rate: int | None = None,
+        captions: PathLike | None = None,
+        per_chapter: bool = False,
+        progress: Progress | None = None,
+        **options: object,
+    ) -> float:
+        """Speaks into a file in flat memory, as `corevoice say -o` does, and returns the seconds written.
+
+        `text` is a string, or the `Path` of a text, Markdown, HTML or EPUB document.
+        """
+        delivery = self._delivery(voice, speed, loudness, options)
+        document = read_document(Path(text)) if isinstance(text, os.PathLike) else plain_document(_joined(text))
+        target = Target(path, format, rate, captions, per_chapter)
+        return save(delivery, document, target, progress or self._model.runtime.progress)
+
+    def _delivery(self, voice: str | None, speed: float, loudness: float | None, options: dict[str, Any]) -> Delivery:
+        if options.get("lexicon") is None:
+            options["lexicon"] = self._lexicon
+        return prepare_delivery(self._model, voice, speed, loudness=loudness, **options)
+
+    def __repr__(self) -> str:
+        return f"Synthesizer({self.name!r}, precision={self.precision!r}, threads={self.threads})"
+
+
+def plain_document(text: str) -> Document:
+    if not text.strip():
+        raise NothingToSay
+    return Document(title="", author="", language="", chapters=[Chapter(title="", text=text)])
+
+
+def _checked(text: Text) -> Text:
+    if isinstance(text, bytes) or not isinstance(text, Iterable):
+        raise InputError(f"Text must be a string or an iterator of strings, not {type(text).__name__}.")
+    if isinstance(text, str) and not text.strip():
+        raise NothingToSay
+    return text
+
+
+def _joined(text: Text) -> str:
+    return "".join(Fragments(_checked(text)))

@@ -1,0 +1,47 @@
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from measures import loudness
+
+from corevoice.audio.loudness import Peaked, StreamLeveller
+from corevoice.audio.spool import Spool
+
+
+def spiky(seed, rate, seconds=3):
+    """Low noise in swells, with a few peaks far above the rest."""
+    rng = np.random.default_rng(seed)
+    noise = np.convolve(rng.standard_normal(seconds * rate), np.hanning(9), "same")
+    swells = np.abs(np.sin(np.linspace(0, 5 * np.pi, len(noise))))
+    for start in rng.integers(rate // 10, len(noise) - rate // 10, 4):
+        noise[start : start + 40] *= 1 + 4 * np.hanning(40)
+    return (noise * swells).astype(np.float32)
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(
+    seed=st.integers(0, 99),
+    rate=st.sampled_from([16000, 22050, 48000]),
+    size=st.sampled_from([0.002, 0.05, 1.0]),
+    target=st.sampled_from([-16, -23, -14]),
+)
+def test_any_signal_reaches_the_level_under_the_ceiling(seed, rate, size, target):
+    spool = Spool(io.BytesIO(), rate, target)
+    for part in range(2):
+        spool.add(size * spiky(seed + part, rate))
+    lufs, peak = loudness(np.concatenate(list(spool.levelled())), rate)
+    assert lufs == pytest.approx(target, abs=0.4) and peak <= -1
+
+
+def test_below_the_ceiling_the_gain_is_plain():
+    samples = spiky(0, 24000) / 1000
+    np.testing.assert_allclose(Peaked.of(samples, 24000).amplified(20, 24000), 10 * samples, rtol=1e-6)
+
+
+def test_silence_stays_silent():
+    spool, silence = Spool(io.BytesIO(), 24000, -16), np.zeros(100, np.float32)
+    spool.add(silence)
+    assert not next(spool.levelled()).any()
+    assert not StreamLeveller(24000, -16).level(silence).any()

@@ -1,0 +1,159 @@
+"""The command as users run it: a process of its own, outside the checkout."""
+
+import io
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+from measures import decoded, loudness
+
+import corevoice
+
+PIPER = ("--model", "en_US-ljspeech-medium")
+COMMAND = [sys.executable, "-m", "corevoice"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*arguments, stdin=b"", status=0, **environment):
+        done = subprocess.run(
+            [*COMMAND, *arguments], input=stdin, capture_output=True, cwd=tmp_path, env=os.environ | environment
+        )
+        assert done.returncode == status, done.stderr.decode()
+        return done.stdout, done.stderr.decode()
+
+    return run
+
+
+def test_a_chapter_becomes_a_level_file_without_the_network(kokoro, run, hear, tmp_path):
+    (tmp_path / "chapter.txt").write_text("The morning was bright.\n\nWe walked to the station.\n")
+    out, errors = run("say", "-f", "chapter.txt", "-o", "chapter.wav", "--timings", HF_HUB_OFFLINE="1")
+    samples, rate = decoded(tmp_path / "chapter.wav")
+    assert hear(corevoice.Audio(samples, rate)) == "the morning was bright we walked to the station"
+    assert loudness(samples, rate)[0] == pytest.approx(-16, abs=0.5)
+    assert out == b"" and "(kokoro, fp32)" in errors and re.search(r"generator 2 +[\d.]+ s +\d+ MB", errors)
+
+
+def test_a_warm_start_imports_nothing_heavy(kokoro, run):
+    _, imports = run("say", "--text", "Hi.", "--mode", "fp32", "--output", "a.wav", PYTHONPROFILEIMPORTTIME="1")
+    assert not re.findall(r"\| +(onnx|onnxruntime|huggingface_hub|rich|torch)$", imports, re.MULTILINE)
+
+
+def test_text_saved_in_any_way_sounds_the_same(piper, run, tmp_path):
+    text = "“The café is closed,” she said, and then she turned and walked slowly back up the hill to the house.\n"
+    wrapped = "\r\n".join(textwrap.wrap(text, 50))
+    files = [text.encode(), text.encode("utf-8-sig"), wrapped.encode("utf-16"), wrapped.encode("cp1252")]
+    results = set()
+    for index, data in enumerate(files):
+        (tmp_path / "in.txt").write_bytes(data)
+        run("say", *PIPER, *(("-f", "in.txt") if index % 2 else ()), "-o", "out.wav", stdin=data)
+        results.add((tmp_path / "out.wav").read_bytes())
+    assert len(results) == 1
+
+
+def test_streaming_to_a_pipe(piper, run, hear):
+    out, _ = run("say", "Open the window, please.", "--voice", "en_US-ljspeech-medium", "-o", "-", "--format", "mp3")
+    assert hear(corevoice.Audio(*decoded(io.BytesIO(out)))) == "open the window please"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["say", "  "], "nothing to say"),
+        (["say"], "empty"),
+        (["say", "Hi", "--voice", "af_hart"], "Did you mean 'af_heart'"),
+        (["say", "Hi", "--model", "kokro"], "Did you mean 'kokoro'"),
+        (["say", "Hi", "--model", "./nowhere"], "no model at"),
+        (["say", "Hi", "--speed", "0"], "from 0.25 to 4"),
+        (["say", "Hi", "--speed", "fast"], "--speed"),
+        (["say", "Hi", "--threads", "0"], "Threads"),
+        (["say", "Hi", "--precision", "full_int8"], "fp32"),
+        (["say", "Hi", "--loudness", "loud"], "LUFS"),
+        (["say", "Hi", "--reference", "me.wav"], "no option 'reference'"),
+        (["say", "Hi", "--captions", "a.doc"], "caption format"),
+        (["say", "Hi", "-f", "a.txt"], "twice"),
+        (["say", "-f", "missing.txt"], "missing.txt"),
+        (["say", "Привет"], "Привет"),
+        (["say", "Hi", "-o", "missing/a.wav"], "no folder"),
+        (["say", "Hi", "-o", "old.wav/a.wav"], "Cannot write"),
+        (["say", "Hi", "-o", "-", "--format", "m4b"], "cannot be streamed"),
+    ],
+)
+def test_bad_input_is_one_line_before_any_download(run, tmp_path, arguments, message):
+    (tmp_path / "old.wav").write_bytes(b"precious")
+    output = [] if "-o" in arguments else ["-o", "old.wav"]
+    out, errors = run(*arguments, *output, status=2, COREVOICE_HOME=str(tmp_path / "home"), HF_HUB_OFFLINE="1")
+    assert out == b"" and message in errors and errors.count("\n") == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["old.wav"]
+    assert (tmp_path / "old.wav").read_bytes() == b"precious"
+
+
+def test_only_verbose_shows_a_traceback(run):
+    assert "Traceback" in run("say", "Hi", "--speed", "9", "--verbose", status=2)[1]
+
+
+def test_a_full_disk_spares_the_old_file(piper, tmp_path):
+    (tmp_path / "old.wav").write_bytes(b"precious")
+    script = 'ulimit -f 20; exec "$@" say "A sentence that will not fit." -o old.wav -m en_US-ljspeech-medium'
+    done = subprocess.run(["sh", "-c", script, "sh", *COMMAND], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "Make room" in done.stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"precious"]
+
+
+def test_long_work_shows_a_bar_and_an_interruption_leaves_nothing(piper, tmp_path):
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "say", *PIPER, "This goes on and on. " * 3000, "-o", "long.wav"]
+    child, shown = subprocess.Popen(command, stderr=terminal, cwd=tmp_path, env=os.environ | {"TERM": "xterm"}), b""
+    os.close(terminal)
+    while not re.search(rb"Speaking.*%", shown):
+        shown += os.read(screen, 1000)
+    child.terminate()
+    assert child.wait() == 143 and not list(tmp_path.iterdir())
+    os.close(screen)
+
+
+def test_phonemes_need_no_model(run, tmp_path):
+    offline = {"COREVOICE_HOME": str(tmp_path / "home"), "HF_HUB_OFFLINE": "1"}
+    out, _ = run("phonemes", "--json", stdin=b"It costs $5.\r\n\r\nHello\r\n", **offline)
+    first, blank, last = map(json.loads, out.splitlines())
+    assert first["spoken"] == "It costs five dollars." and first["words"][2] == {"text": "five", "phonemes": "fˈIv"}
+    assert blank == {"spoken": "", "words": []} and last["spoken"] == "Hello"
+    assert run("phonemes", "Hello", "--language", "en-GB", **offline)[0].decode() == "Hello\nhəlˈQ\n"
+    assert not (tmp_path / "home").exists()
+
+
+def test_voices_and_doctor(kokoro, run):
+    assert len(lines := run("voices")[0].decode().splitlines()) == 54 and ["bf_emma", "en-gb"] in map(str.split, lines)
+    report = json.loads(run("doctor", "--json")[0])
+    assert report["ok"] and "kokoro (fp32): checksum holds" in [finding["detail"] for finding in report["findings"]]
+
+
+def test_pull_list_repair_and_remove(published, run, tmp_path):
+    for path in published("en_US-ljspeech-medium"):
+        (tmp_path / path.name).symlink_to(path)
+    voice, home = "en_US-ljspeech-medium.onnx", {"COREVOICE_HOME": str(tmp_path / "home")}
+
+    def ready():
+        return [
+            row["name"] for row in json.loads(run("models", "list", "--json", **home)[0]) if row["state"] == "ready"
+        ]
+
+    run("models", "pull", voice, **home)
+    assert ready() == [str(tmp_path / voice)]
+    np.memmap(next(tmp_path.rglob("*.weights")), mode="r+")[1000:2000] = 7
+    assert b"PROBLEM" in run("doctor", status=1, **home)[0]
+    assert "preparing it again" in run("models", "pull", voice, **home)[1]
+    run("models", "rm", voice, **home)
+    assert ready() == [] and (tmp_path / voice).exists()
+
+
+def test_bench_reports_each_figure(kokoro, run):
+    [row] = json.loads(run("bench", "kokoro", "--runs", "1", "--json")[0])["rows"]
+    assert row["precision"] == "fp32" and "generator 1" in row["stage_seconds"]
+    assert min(row[name] for name in ("load_seconds", "first_audio_seconds", "real_time_factor", "peak_memory_mb")) > 0
