@@ -37,13 +37,23 @@ def decoded(source, **options):
     return np.concatenate([frame.to_ndarray()[0] for frame in frames]), frames[0].rate
 
 
-def loudness(samples, rate):
-    """LUFS by pyloudnorm, which shares no code with the meter that corevoice uses, and the true peak in dB."""
-    import pyloudnorm
-    import scipy.signal
+def ebur128(samples, rate):
+    """Integrated loudness by FFmpeg's filter."""
+    import av
 
-    peak = np.abs(scipy.signal.resample_poly(samples, 8, 1)).max()
-    return pyloudnorm.Meter(rate).integrated_loudness(samples.astype(np.float64)), 20 * np.log10(peak)
+    graph = av.filter.Graph()
+    source = graph.add_abuffer(sample_rate=rate, format="dbl", layout="mono")
+    graph.link_nodes(source, graph.add("ebur128", "metadata=1"), graph.add("abuffersink")).configure()
+    frame = av.AudioFrame.from_ndarray(samples.astype(np.float64)[None], format="dbl", layout="mono")
+    frame.rate = rate
+    graph.push(frame)
+    return float([graph.pull() for _ in range(len(samples) // (rate // 10))][-1].metadata["lavfi.r128.I"])
+
+
+def loudness(samples, rate):
+    """LUFS, and the true peak in dB by padding the spectrum eightfold."""
+    peak = np.abs(np.fft.irfft(np.fft.rfft(samples), 8 * len(samples))).max() * 8
+    return ebur128(samples, rate), 20 * np.log10(peak)
 
 
 def silences(samples, rate):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from measures import loudness
+from measures import ebur128, loudness
 
-from corevoice.audio.loudness import Peaked, StreamLeveller
+from corevoice.audio.loudness import Outline, StreamLeveller
+from corevoice.audio.meter import Meter, step_energies
 from corevoice.audio.spool import Spool
 
 
@@ -35,9 +36,26 @@ def test_any_signal_reaches_the_level_under_the_ceiling(seed, rate, size, target
     assert lufs == pytest.approx(target, abs=0.4) and peak <= -1
 
 
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(
+    seed=st.integers(0, 99),
+    rate=st.sampled_from([8000, 22050, 24000, 48000, 96000]),
+    sizes=st.lists(st.sampled_from([0, 0.001, 0.02, 0.1]), max_size=3),
+    hum_hz=st.sampled_from([30, 100, 3000]),
+)
+def test_the_meter_agrees_with_ffmpeg(seed, rate, sizes, hum_hz):
+    hum = (np.sin(np.linspace(0, np.pi, rate + 7)) * np.sin(np.arange(rate + 7) * 2 * np.pi * hum_hz / rate)).astype(
+        "f"
+    )
+    pieces, meter = [hum / 3, *(size * spiky(seed, rate) for size in sizes)], Meter(rate)
+    for piece in pieces:
+        meter.add(step_energies(piece, rate), len(piece))
+    assert meter.lufs() == pytest.approx(ebur128(np.concatenate(pieces), rate), abs=0.05)
+
+
 def test_below_the_ceiling_the_gain_is_plain():
     samples = spiky(0, 24000) / 1000
-    np.testing.assert_allclose(Peaked.of(samples, 24000).amplified(20, 24000), 10 * samples, rtol=1e-6)
+    np.testing.assert_allclose(Outline.of(samples, 24000).amplify(samples, 20), 10 * samples, rtol=1e-6)
 
 
 def test_silence_stays_silent():

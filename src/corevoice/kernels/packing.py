@@ -7,7 +7,7 @@ import numpy as np
 from corevoice.kernels.arrays import PANEL, Floats, empty, pad_axis
 from corevoice.kernels.tiles import weight_transform
 
-LAYOUT_VERSION = 2  # raise it when the layout or a transform changes, so that prepared weights are made again
+LAYOUT_VERSION = 3  # raise it when the layout or a transform changes, so that prepared weights are made again
 _SLAB, _LEAN_SLAB = 256, 128
 _TINY = 1e-30  # smaller weights become zero: they would make denormal products, which are slow
 
@@ -22,7 +22,7 @@ class PackedConv:
 
 def best_method(taps: int, channels_in: int, channels_out: int) -> str:
     """`benchmarks/convolution.py` measures the choices."""
-    if taps == 1 or taps > 16 or min(channels_in, channels_out) < 32:
+    if taps == 1 or taps > 16 or channels_in < 32:
         return "direct"
     # Wide layers run at a low frame rate, where reading the weights takes as long as using them.
     weights = channels_in * channels_out
@@ -30,7 +30,8 @@ def best_method(taps: int, channels_in: int, channels_out: int) -> str:
         return "winograd8_lean" if weights > 256 * 256 else "winograd8"
     if taps <= 5 and weights >= 256 * 256:
         return "winograd8"
-    return "fft16" if taps <= 7 and weights >= 256 * 256 else "fft32"
+    # At 256 channels and 7 taps, fft16 is up to 8 % slower than fft32 but has half the weights.
+    return "fft16" if taps <= 5 or (taps <= 7 and weights >= 256 * 256) else "fft32"
 
 
 def _pack_matrix(matrix: Floats) -> Floats:

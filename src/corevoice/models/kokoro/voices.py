@@ -1,5 +1,6 @@
 """Kokoro's voices: where they come from, and how they blend. A voice is a style for each length of input."""
 
+import functools
 import hashlib
 import json
 import re
@@ -52,8 +53,9 @@ class PublishedVoices:
 
     def __init__(self) -> None:
         self._folder = model_folder(KOKORO.name) / "voices"
+        self.table = functools.lru_cache(maxsize=8)(self._table)
 
-    def table(self, name: str) -> Floats:
+    def _table(self, name: str) -> Floats:
         if (data := self._read(name)) is None:
             with changing(KOKORO.name):
                 if (data := self._read(name)) is None:  # another process may have fetched them meanwhile

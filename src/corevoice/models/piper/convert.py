@@ -9,12 +9,12 @@ import numpy as np
 import onnx
 
 from corevoice._reporting import Timings
-from corevoice.kernels import PANEL, Engine, pack_conv
+from corevoice.kernels import PANEL, Engine, pack_conv, pack_linear
 from corevoice.layers.vocoder import pack_upsampler
 from corevoice.layers.weights import Weights, stored
 from corevoice.models.piper.graph import Conv, Unrecognised, VitsGraph, find_durations, require
 from corevoice.models.piper.network import Network
-from corevoice.models.piper.sessions import GraphRejected, Request, WholeGraph, simplified
+from corevoice.models.piper.sessions import Request, WholeGraph, simplified
 from corevoice.store import tensor_file
 from corevoice.store.onnx_checkpoint import load_onnx
 from corevoice.store.tensor_file import Tensor, TensorFile
@@ -30,7 +30,8 @@ def convert(path: Path, engine: Engine, scratch: Path) -> Iterator[Tensor]:
             tensors = list(_split(VitsGraph(model), Path(folder)))
             tensor_file.write(Path(folder) / "probe", tensors, {})
             _prove(Network(engine, Weights(TensorFile(Path(folder) / "probe")), Timings()), model, engine)
-        except (Unrecognised, GraphRejected) as reason:
+        except (Unrecognised, ValueError) as error:  # a ValueError is a shape that NumPy or a kernel refused
+            reason = error if isinstance(error, Unrecognised) else "its layers do not fit together as VITS's do"
             if durations := find_durations(model):
                 model.graph.output.append(onnx.ValueInfoProto(name=durations))
             tensors = [Tensor("graph", np.frombuffer(model.SerializeToString(), np.uint8), {"reason": str(reason)})]
@@ -40,10 +41,7 @@ def convert(path: Path, engine: Engine, scratch: Path) -> Iterator[Tensor]:
 
 def _prove(network: Network, model: onnx.ModelProto, engine: Engine) -> None:
     expected, _ = WholeGraph(model.SerializeToString(), engine.threads, Timings())(_PROBE)
-    try:
-        actual, _ = network(_PROBE)
-    except ValueError as error:
-        raise Unrecognised("its layers do not fit together as VITS's do") from error
+    actual, _ = network(_PROBE)
     agrees = len(actual) == len(expected) and np.square(actual - expected).sum() <= 1e-6 * np.square(expected).sum()
     require(agrees, "our kernels did not reproduce its output")
 
@@ -58,18 +56,12 @@ def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
     couplings = _couplings(graph.convs[: first_upsampler - 1])
     prior = simplified(graph.prior_graph().SerializeToString(), scratch)
 
-    for index, (pre, *layers, post) in enumerate(couplings):
-        yield from _packed(f"flow.{index}.pre", pre)
-        yield from _packed(f"flow.{index}.post", post)
-        for depth, (gate, mix) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
-            yield from _packed(f"flow.{index}.gate{depth}", gate)
-            yield from _packed(f"flow.{index}.mix{depth}", mix)
+    require(len(graph.speaker_convs) in (0, len(couplings) + 1), "it uses its speakers in an unknown way")
+    for index, coupling in enumerate(couplings):
+        yield from _coupling(f"flow.{index}", coupling, graph.speaker_convs[index : index + 1])
     if graph.speaker_convs:
-        require(len(graph.speaker_convs) == len(couplings) + 1, "it uses its speakers in an unknown way")
         yield Tensor("speakers", graph.speaker_table())
-        owners = [*(f"flow.{index}" for index in range(len(couplings))), "decoder"]
-        for owner, conv in zip(owners, graph.speaker_convs, strict=True):
-            yield from _packed(f"{owner}.speaker", conv)
+        yield from _packed("decoder.speaker", graph.speaker_convs[-1])
 
     pre, *body, post = graph.convs[first_upsampler - 1 :]
     yield from _packed("decoder.pre", pre)
@@ -82,6 +74,26 @@ def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
         "last_leak": graph.activation_before(post)[1],
     }
     yield Tensor("prior", np.frombuffer(prior, np.uint8), shape)
+
+
+def _coupling(name: str, convs: list[Conv], speaker: list[Conv]) -> Iterator[Tensor]:
+    """Two rewritings save work. The gate's sigmoid(x) becomes (1 + tanh(x / 2)) / 2, with the halves folded into
+    the layers on each side. The last 1x1 convolution is multiplied into each layer's share of the skip sum.
+    """
+    pre, *layers, post = convs
+    width, out = len(pre.weight), post.weight[:, :, 0].astype(np.float64)
+    halving = np.repeat(np.array([1, 0.5], np.float32), width)
+    yield from _packed(f"{name}.pre", pre)
+    for conv in speaker:
+        scale = np.resize(halving, len(conv.weight))
+        yield from stored(f"{name}.speaker", pack_conv(conv.weight * scale[:, None, None], conv.bias * scale))
+    for depth, (gate, mix) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
+        yield from stored(f"{name}.gate{depth}", pack_conv(gate.weight * halving[:, None, None], gate.bias * halving))
+        weight = mix.weight[:, :, 0] / np.float32(2)
+        skip, bias = out @ weight[-width:], out @ mix.bias[-width:] + (0 if depth else post.bias)
+        yield from stored(f"{name}.skip{depth}", pack_linear(skip.astype(np.float32), bias.astype(np.float32)))
+        if depth < len(layers) // 2 - 1:
+            yield from stored(f"{name}.residual{depth}", pack_linear(weight[:width], mix.bias[:width]))
 
 
 def _couplings(convs: list[Conv]) -> list[list[Conv]]:
@@ -104,10 +116,8 @@ def _stages(graph: VitsGraph, convs: list[Conv], stages: list[dict[str, Any]]) -
     for index, conv in enumerate(convs):
         name, (source, leak) = f"conv{index}", graph.activation_before(conv)
         if conv.is_transposed:
-            size, bias = conv.weight.shape[2], conv.bias
-            require(bias is not None and size - 2 * conv.pad == conv.stride, "it upsamples in an unknown way")
-            assert bias is not None
-            yield from stored(f"decoder.{name}", pack_upsampler(conv.weight, bias, conv.stride))
+            require(conv.weight.shape[2] - 2 * conv.pad == conv.stride, "it upsamples in an unknown way")
+            yield from stored(f"decoder.{name}", pack_upsampler(conv.weight, conv.bias, conv.stride))
             stages.append({"conv": name, "leak": leak, "stride": conv.stride, "first": conv.pad, "blocks": []})
             stage_input = conv.node.output[0]
             continue

@@ -26,7 +26,7 @@ def require(holds: object, what: str) -> None:
 class Conv:
     node: Node
     weight: Floats
-    bias: Floats | None
+    bias: Floats
     dilation: int
     stride: int
     pad: int
@@ -134,7 +134,8 @@ class VitsGraph:
     def _conv(self, node: Node) -> Conv:
         weight = self._constant(node.input[1])
         require(weight.ndim == 3 and _attribute(node, "group", 1) == 1, "it has an unknown kind of convolution")
-        bias = self._constant(node.input[2]) if len(node.input) > 2 else None
+        outputs = weight.shape[1 if node.op_type == "ConvTranspose" else 0]
+        bias = self._constant(node.input[2]) if len(node.input) > 2 else np.zeros(outputs, np.float32)
         dilation, stride = (int(_attribute(node, name, 1)) for name in ("dilations", "strides"))
         return Conv(node, weight, bias, dilation, stride, int(_attribute(node, "pads", 0)))
 

@@ -18,29 +18,33 @@ def _shifted(conv: PackedConv, offset: Floats) -> PackedConv:
 
 
 class Coupling:
-    """One step of the flow, run in reverse: half the channels steer a WaveNet whose output leaves the other half."""
+    """One step of the flow, run in reverse: half the channels steer a WaveNet whose output leaves the other half.
+
+    `convert._coupling` says what has been folded into the weights.
+    """
 
     def __init__(self, engine: Engine, weights: Weights, dilations: list[int]) -> None:
-        self.engine, self.pre, self.post = engine, weights.conv("pre"), weights.conv("post")
-        self.layers = [(weights.conv(f"gate{i}"), weights.conv(f"mix{i}"), step) for i, step in enumerate(dilations)]
+        self.engine, self.pre, self.dilations = engine, weights.conv("pre"), dilations
+        self.gates, self.skips = (
+            [weights.conv(f"{part}{i}") for i in range(len(dilations))] for part in ("gate", "skip")
+        )
+        self.residuals = [weights.conv(f"residual{i}") for i in range(len(dilations) - 1)]
         self.speaker = weights.conv("speaker") if weights.has_conv("speaker") else None
 
     def __call__(self, z: Floats, speaker: Floats | None) -> Floats:
-        conv, (steering, steered) = self.engine.conv, np.hsplit(z, 2)
-        x = conv(steering.copy(), self.pre)
-        skip, width = np.zeros_like(x), x.shape[1]
-        offsets = np.zeros((len(self.layers), 1), np.float32)
+        conv, gates = self.engine.conv, self.gates
         if self.speaker and speaker is not None:
-            offsets = conv(speaker, self.speaker).reshape(len(self.layers), -1)
-        for (gate, mix, dilation), offset in zip(self.layers, offsets, strict=True):
-            both = conv(x, _shifted(gate, offset), dilation=dilation)
-            both[:, width:] *= 0.5  # sigmoid(x) = (1 + tanh(x / 2)) / 2
-            np.tanh(both, out=both)
-            mixed = conv(both[:, :width] * (0.5 + 0.5 * both[:, width:]), mix)
-            if mixed.shape[1] > width:
-                x += mixed[:, :width]
-            skip += mixed[:, -width:]
-        return np.hstack([steering, steered - conv(skip, self.post)])
+            gates = list(map(_shifted, gates, conv(speaker, self.speaker).reshape(len(gates), -1)))
+        steering, steered = (half.copy() for half in np.hsplit(z, 2))
+        x = conv(steering, self.pre)
+        for depth, (gate, dilation) in enumerate(zip(gates, self.dilations, strict=True)):
+            signal, opening = np.hsplit(np.tanh(conv(x, gate, dilation=dilation)), 2)
+            gated = opening + 1
+            gated *= signal
+            conv(gated, self.skips[depth], out=steered, gain=-1, accumulate=True)
+            if depth < len(self.residuals):
+                conv(gated, self.residuals[depth], out=x, accumulate=True)
+        return np.hstack([steering, steered])
 
 
 class Decoder:
