@@ -48,13 +48,23 @@ def peers_python():
     return folder / "bin/python"
 
 
+def without_avx512(folder):
+    """The environment in which a peer runs as on an AVX2 machine, or None if this CPU cannot pretend."""
+    if "cpuid_fault" not in Path("/proc/cpuinfo").read_text():
+        print("This CPU cannot hide AVX-512 from the peer, so AVX2 is not measured.\n")
+        return None
+    library = f"{folder}/hide_avx512.so"
+    subprocess.run(["c++", "-shared", "-fPIC", "-o", library, HERE / "hide_avx512.cpp"], check=True)
+    return {"LD_PRELOAD": library}
+
+
 class Peer:
     """A peer in a process of its own, kept loaded."""
 
-    def __init__(self, *settings):
+    def __init__(self, *settings, **environment):
         command = [peers_python(), "-P", HERE / "peer.py", json.dumps(settings, default=str)]
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT | environment
         )
 
     def __call__(self, *request):

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -30,26 +30,18 @@ def load(instruction_set, threads):
         return corevoice.load("kokoro", "fp32", threads)
 
 
-def speed(models, peer, rounds):
-    """The same phonemes into both. The peer always uses the widest instructions that the CPU has."""
-    table(
-        "Sentence",
-        "kokoro-onnx, s per s",
-        *(f"{name}, s per s" for name in models),
-        *(f"{name} ratio" for name in models),
-    )
+def speed(contenders, rounds):
+    """The same phonemes into each. `contenders` maps an instruction set to the peer and our model on it."""
+    table("Sentence", *(f"{name}: {column}" for name in contenders for column in ("kokoro-onnx", "corevoice", "ratio")))
     for sentence in map(phonemes, SENTENCES):
-        contenders = [
-            partial(peer, "render", sentence),
-            *(partial(timed, tts.render, sentence) for tts in models.values()),
-        ]
-        results = alternate(contenders, rounds)
-        theirs, *ours = map(real_time_factor, results)
-        factors, ratios = (
-            (f"{factor:.3f}" for factor in (theirs, *ours)),
-            (f"{theirs / factor:.1f}×" for factor in ours),
-        )
-        row(f"{median(results[1], 'audio'):.1f} s", *factors, *ratios)
+        calls = []
+        for peer, tts in contenders.values():
+            calls += [partial(peer, "render", sentence), partial(timed, tts.render, sentence)]
+        results, cells = alternate(calls, rounds), []
+        factors = list(map(real_time_factor, results))
+        for theirs, ours in zip(factors[::2], factors[1::2], strict=True):
+            cells += [f"{theirs:.3f}", f"{ours:.3f}", f"{theirs / ours:.1f}×"]
+        row(f"{median(results[1], 'audio'):.1f} s", *cells)
 
 
 def latency(tts, peer, settings, chosen, path):
@@ -92,14 +84,18 @@ def fidelity(tts, graph):
 
 def main():
     chosen, graph = harness.options(__doc__), harness.published("kokoro")
-    models = {name: load(name, chosen.threads) for name in instruction_sets()[:-1] or ["portable"]}
-    fastest = next(iter(models.values()))
+    best = instruction_sets()[0]
+    fastest = load(best, chosen.threads)
     with tempfile.TemporaryDirectory() as folder:
         voices, path = Path(folder, "voices.npz"), Path(folder, "out.wav")
         np.savez(voices, **{name: PublishedVoices().table(name)[:, None] for name in PUBLISHED})
         settings = ("kokoro-onnx", graph, voices, chosen.threads)
-        with Peer(*settings) as peer:
-            speed(models, peer, chosen.rounds)
+        with ExitStack() as peers:
+            peer = peers.enter_context(Peer(*settings))
+            contenders = {best: (peer, fastest)}
+            if best == "avx512" and (narrowed := harness.without_avx512(folder)):
+                contenders["avx2"] = (peers.enter_context(Peer(*settings, **narrowed)), load("avx2", chosen.threads))
+            speed(contenders, chosen.rounds)
             latency(fastest, peer, settings, chosen, path)
         if not chosen.quick:
             harness.scaling("kokoro", chosen.threads, path)

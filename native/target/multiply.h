@@ -47,8 +47,8 @@ struct TileJob {
   Index ahead_step[2];
 };
 
-// The inner loop takes this many inputs a turn, and prefetches enough weights to keep up over two row tiles.
-constexpr int kInputsPerTurn = 4;
+// The inner loop takes this many inputs a turn, and prefetches enough weights to keep up over four row tiles.
+constexpr int kInputsPerTurn = 8;
 constexpr int kPrefetchesPerTurn = max(kTileColumns, kPanel) / 8;
 
 // Holds a sum in its register at this point. Left alone, GCC 12 reorders the unrolled steps and spills.
@@ -57,6 +57,23 @@ COREVOICE_INLINE void pin([[maybe_unused]] Vec& sum) {
   asm volatile("" : "+v"(sum));
 #elif defined(__aarch64__)
   asm volatile("" : "+w"(sum));
+#endif
+}
+
+template <int Vecs>
+COREVOICE_INLINE void add_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], Vec value) {
+  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) pin(sums[v] += value * weights[v]);
+}
+
+// AVX-512 can broadcast from memory within the multiply-add, which trades an instruction for a load.
+// Doing so on every second row balances the two: 91 Gflop/s a Skylake core, against 85 on none and 80 on all.
+template <int Vecs>
+COREVOICE_INLINE void add_products_from_memory(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], const float& value) {
+#if COREVOICE_LANES == 16
+  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
+    asm volatile("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(sums[v]) : "v"(weights[v]), "m"(value));
+#else
+  add_products(sums, weights, splat(value));
 #endif
 }
 
@@ -86,8 +103,8 @@ void multiply_tile(TileJob& job) {
         Vec w[Vecs];
         COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) w[v] = load(weights + k * kPanel + column(v, weight_stride));
         COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) {
-          const Vec value = splat(a[r * kPanel + k]);
-          COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) pin(sums[r][v] += value * w[v]);
+          const float& value = a[r * kPanel + k];
+          r % 2 ? add_products(sums[r], w, splat(value)) : add_products_from_memory(sums[r], w, value);
         }
       }
       a += kInputsPerTurn;
