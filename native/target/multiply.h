@@ -51,30 +51,31 @@ struct TileJob {
 constexpr int kInputsPerTurn = 8;
 constexpr int kPrefetchesPerTurn = max(kTileColumns, kPanel) / 8;
 
-// Holds a sum in its register at this point. Left alone, GCC 12 reorders the unrolled steps and spills.
-COREVOICE_INLINE void pin([[maybe_unused]] Vec& sum) {
-#if defined(__x86_64__)
-  asm volatile("" : "+v"(sum));
-#elif defined(__aarch64__)
-  asm volatile("" : "+w"(sum));
-#endif
-}
-
+// sums += weights * value. Each sum is held in its register by a volatile statement: left alone, GCC 12
+// reorders the unrolled steps and spills.
 template <int Vecs>
-COREVOICE_INLINE void add_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], Vec value) {
-  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) pin(sums[v] += value * weights[v]);
-}
-
-// AVX-512 can broadcast from memory within the multiply-add, which trades an instruction for a load.
-// Doing so on every second row balances the two: 91 Gflop/s a Skylake core, against 85 on none and 80 on all.
-template <int Vecs>
-COREVOICE_INLINE void add_products_from_memory(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], const float& value) {
+COREVOICE_INLINE void add_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], const float& value,
+                                   [[maybe_unused]] bool even_row) {
 #if COREVOICE_LANES == 16
-  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
-    asm volatile("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(sums[v]) : "v"(weights[v]), "m"(value));
-#else
-  add_products(sums, weights, splat(value));
+  // AVX-512 can broadcast from memory within the multiply-add, which trades an instruction for a load. Doing so
+  // on every second row balances the two: 91 Gflop/s on a Skylake core, against 85 on none and 80 on all.
+  if (even_row) {
+    COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
+      asm volatile("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(sums[v]) : "v"(weights[v]), "m"(value));
+    return;
+  }
 #endif
+  const float held = value;
+  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) {
+#if defined(__aarch64__)
+    asm volatile("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(sums[v]) : "w"(weights[v]), "w"(held));  // needs no broadcast
+#else
+    sums[v] += held * weights[v];
+#endif
+#if defined(__x86_64__)
+    asm volatile("" : "+v"(sums[v]));
+#endif
+  }
 }
 
 template <int Rows, int Vecs>
@@ -104,7 +105,7 @@ void multiply_tile(TileJob& job) {
         COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) w[v] = load(weights + k * kPanel + column(v, weight_stride));
         COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) {
           const float& value = a[r * kPanel + k];
-          r % 2 ? add_products(sums[r], w, splat(value)) : add_products_from_memory(sums[r], w, value);
+          add_products(sums[r], w, value, r % 2 == 0);
         }
       }
       a += kInputsPerTurn;

@@ -51,8 +51,16 @@ def writing(path: Path | str) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {reason(error)}. Choose another path.") from error
 
 
+def as_path(value: object, what: str) -> Path:
+    if not isinstance(value, str | os.PathLike) or "\0" in str(value) or not str(value):
+        raise InputError(f"{what} must be a path, not {value!r}.")
+    return Path(value)
+
+
 def check_writable(path: Path) -> None:
     """Refuses an output path now, rather than after the work is done."""
+    if path.parts[:2] in (("/", "dev"), ("/", "proc")) and path.parts[2:3] != ("shm",):
+        raise InputError(f"Cannot write {path}: it is not a file. Name one, or stream with -o -.")
     with writing(path):
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")

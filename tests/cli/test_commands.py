@@ -1,5 +1,6 @@
 """The command as users run it: a process of its own, outside the checkout."""
 
+import ctypes.util
 import io
 import json
 import os
@@ -58,8 +59,29 @@ def test_text_saved_in_any_way_sounds_the_same(piper, run, tmp_path):
 
 
 def test_streaming_to_a_pipe(piper, run, hear):
-    out, _ = run("say", "Open the window, please.", "--voice", "en_US-ljspeech-medium", "-o", "-", "--format", "mp3")
+    out, errors = run(
+        "say", "Open the window, please.", "--voice", "en_US-ljspeech-medium", "-o", "-", "--format", "mp3"
+    )
     assert hear(corevoice.Audio(*decoded(io.BytesIO(out)))) == "open the window please"
+    assert errors == ""
+
+
+def test_live_input_is_spoken_before_it_ends(piper):
+    command = [*COMMAND, "say", *PIPER, "--live", "-o", "-", "--format", "pcm"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
+        child.stdin.write("This is the first sentence. Then a café".encode()[:-1])
+        assert child.stdout.read(1000)
+        assert len(child.communicate("é.".encode()[1:])[0]) > 80_000 and child.returncode == 0
+
+
+def test_an_argument_in_another_encoding_loses_no_letter(run):
+    assert json.loads(run("phonemes", "--json", "a naïve café".encode("cp1252"))[0])["spoken"] == "a naïve café"
+
+
+def test_the_text_being_read_is_never_written_over(run, tmp_path):
+    (tmp_path / "in.json").write_text("Some words.")
+    assert "being read" in run("say", "-f", "in.json", "-o", "in.wav", "--captions", "json", status=2)[1]
+    assert (tmp_path / "in.json").read_text() == "Some words."
 
 
 @pytest.mark.parametrize(
@@ -82,6 +104,10 @@ def test_streaming_to_a_pipe(piper, run, hear):
         (["say", "Привет"], "Привет"),
         (["say", "Hi", "-o", "missing/a.wav"], "no folder"),
         (["say", "Hi", "-o", "old.wav/a.wav"], "Cannot write"),
+        (["say", "...", "-o", "new.m4b"], "nothing to say"),
+        (["say", "Hi", "-o", "missing/chapters/"], "no folder"),
+        (["say", "Hi", "-o", "/dev/stdout", "--format", "wav"], "-o -"),
+        (["say", "Hi", "--live"], "standard input"),
         (["say", "Hi", "-o", "-", "--format", "m4b"], "cannot be streamed"),
     ],
 )
@@ -126,6 +152,34 @@ def test_phonemes_need_no_model(run, tmp_path):
     assert blank == {"spoken": "", "words": []} and last["spoken"] == "Hello"
     assert run("phonemes", "Hello", "--language", "en-GB", **offline)[0].decode() == "Hello\nhəlˈQ\n"
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "spoken"),
+    [
+        (["--json", "-3°C outside"], "minus three degrees celsius outside"),
+        (["- milk", "-v", "af_sky", "--json"], "milk"),
+    ],
+)
+def test_text_may_begin_with_a_dash(run, arguments, spoken):
+    assert json.loads(run("phonemes", *arguments)[0])["spoken"] == spoken
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or not ctypes.util.find_library("portaudio"), reason="needs PortAudio on ALSA"
+)
+def test_without_an_output_it_plays(piper, run, hear, tmp_path):
+    device = f'pcm.!default {{ type file; slave.pcm null; file "{tmp_path}/played"; format raw }}'
+    (tmp_path / "alsa.conf").write_text("pcm.null { type null }\n" + device)
+    run("say", *PIPER, "Open the window, please.", ALSA_CONFIG_PATH=str(tmp_path / "alsa.conf"))
+    assert hear(corevoice.Audio(np.fromfile(tmp_path / "played", np.float32), 44100)) == "open the window please"
+    (tmp_path / "alsa.conf").write_text("pcm.!default { type hw; card 99 }")
+    assert "-o FILE" in run("say", *PIPER, "Hi.", status=2, ALSA_CONFIG_PATH=str(tmp_path / "alsa.conf"))[1]
+
+
+def test_a_document_in_another_language_is_remarked_on(piper, run):
+    page = b'<!DOCTYPE html><html lang="fr-FR"><p>Bonjour.</p></html>'
+    assert "is in 'fr', but this voice reads 'en'" in run("say", *PIPER, "-o", "a.wav", stdin=page)[1]
 
 
 def test_voices_and_doctor(kokoro, run):

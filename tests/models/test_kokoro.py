@@ -137,3 +137,12 @@ def test_another_graph_is_refused_by_its_first_missing_tensor(published, tmp_pat
     with pytest.raises(corevoice.InputError, match=r"no tensor encoder\.bert\.embeddings"):
         corevoice.load(tmp_path)
     assert not list((tmp_path / "home" / "prepared").iterdir())
+
+
+def test_a_release_with_other_symbols_is_refused(published, tmp_path, monkeypatch):
+    (tmp_path / "model.onnx").symlink_to(published("kokoro")[0])
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": {"vocab": SYMBOL_IDS | {"A": 7}}}))
+    PublishedVoices().table("af_heart").tofile(tmp_path / "af_heart.bin")
+    monkeypatch.setenv("COREVOICE_HOME", str(tmp_path / "home"))
+    with pytest.raises(corevoice.InputError, match=r"symbols of Kokoro v1\.0"):
+        corevoice.load(tmp_path)

@@ -78,6 +78,9 @@ def test_a_file_for_each_chapter_and_only_changes_are_redone(piper, book, tmp_pa
     (tmp_path / "out" / "01 The hall.mp3").write_bytes(b"damaged")
     assert save() == 1
     assert save(lexicon={"attic": "loft"}) == 3
+    book.write_text(BOOK.replace("# The attic", "# The roof"))
+    save()
+    assert "out of place: 03 The attic.mp3" in caplog.text
 
 
 def test_a_killed_run_resumes_and_gives_the_same_file(piper, book, tmp_path, caplog):
@@ -113,6 +116,6 @@ def test_progress_from_a_newer_release_is_left_alone(piper, book, tmp_path):
 
 def test_an_unreadable_word_is_refused_before_any_chapter_is_spoken(piper, book, tmp_path):
     book.write_text(BOOK + "\nСпасибо.\n", encoding="utf-8")
-    with pytest.raises(corevoice.InputError, match="Спасибо"):
+    with pytest.raises(corevoice.InputError, match=r"Спасибо.*--lexicon.*'The attic'"):
         piper.save(book, tmp_path / "book.m4b")
     assert list(tmp_path.iterdir()) == [book]

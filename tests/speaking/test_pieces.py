@@ -89,3 +89,18 @@ def test_fragments_divide_as_the_whole_does():
     assert [(piece.words, piece.pause) for piece in divide(iter(text), True)] == [
         (piece.words, piece.pause) for piece in divide(text, True)
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Ask [Bob](/bˈɑb/) about TCP/IP, A/B or x_y [sic].", "Ask Bob about TCP/IP, A/B or x_y [sic]."),
+        ("*Ann*’s un**believ**able “tale” — truly…", "Ann’s unbelievable “tale” — truly…"),
+        ("See [the site](http://a.com), <b>now</b> &amp; [pause:1s] later.", "See the site, now & later."),
+        ("## « Two\r\n", "« Two"),
+        ("- [x] costs $5 (45%)", "costs $5 (45%)"),
+    ],
+)
+def test_captions_show_the_text_without_its_markup(text, shown):
+    [line] = read_lines(text, VOICE, Timings())
+    assert "".join(written.display for written in dict.fromkeys(line.written.values())) == shown + "\n"

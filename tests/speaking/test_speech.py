@@ -231,3 +231,11 @@ def test_refusals(kokoro, method, text, options, message):
     with pytest.raises(corevoice.InputError, match=message):
         result = getattr(kokoro, method)(text, **options)
         list(result)
+
+
+@pytest.mark.parametrize(
+    "options", [{"captions": True}, {"path": None}, {"path": "a\0.wav"}, {"lexicon": 3}, {"format": 3}]
+)
+def test_arguments_of_the_wrong_kind_are_refusals(piper, tmp_path, options):
+    with pytest.raises(corevoice.InputError):
+        piper.save("Hi.", **{"path": tmp_path / "a.wav"} | options)

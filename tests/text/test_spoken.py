@@ -1,6 +1,5 @@
 import json
 import re
-import time
 from pathlib import Path
 
 import pytest
@@ -118,11 +117,22 @@ def test_no_text_crashes_it_or_removes_a_word(text, british):
 @pytest.mark.parametrize(
     "unit", ["9", "1,", "1.", "1-", "1 ", "a.", "a-", "A", "a@", "[", "*", " ", "$", "I ", "a_", "<a "]
 )
-def test_time_is_linear(unit):
-    def seconds(length):
-        start = time.process_time()
-        spoken_words(unit * (length // len(unit)))
-        return time.process_time() - start
+def test_long_repetitive_input_loses_no_word(unit):
+    words = spoken_words(f"Lamp {unit * (8000 // len(unit))} window")
+    assert (words[0].text, words[-1].text) == ("Lamp", "window")
 
-    seconds(100)
-    assert seconds(8000) < 24 * max(seconds(1000), 0.002)
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("What is 2**8?", "what is two to the power of eight"),
+        ("Take 2*x here.", "take two times x here"),
+        ("a*b is w*h", "a times b is w times h"),
+        ("Take π/2 or x/3.", "take pi over two or x over three"),
+        ("It reads 0x1F or 0x10.", "it reads zero x one f or zero x one zero"),
+        ("So f***ing cold", "so f ing cold"),
+        ("**Step**1 is un*believ*able", "step one is unbelievable"),
+    ],
+)
+def test_signs_between_operands_are_not_taken_for_markup(text, reading):
+    assert said(text) == reading

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from corevoice._errors import InputError
+from corevoice._files import as_path
 from corevoice.audio.encoder import audio_file
 from corevoice.audio.formats import Output, checked_rate
 from corevoice.kernels import Floats
@@ -45,8 +45,8 @@ class Audio:
 
     def save(self, path: str | os.PathLike[str], *, rate: int | None = None, format: str | None = None) -> None:
         """Writes the samples at their present level, in the format that the extension names."""
-        output = Output.choose(Path(path), format, rate, self.rate)
-        with audio_file(Path(path), output, self.rate) as encoder:
+        file = as_path(path, "The output")
+        with audio_file(file, Output.choose(file, format, rate, self.rate), self.rate) as encoder:
             encoder.write(self.samples)
 
     def __repr__(self) -> str:

@@ -54,7 +54,9 @@ class Encoder:
         if live and not form.streams:
             raise InputError(f"{output.name} cannot be streamed. Write it to a file, or choose aac.")
         # bitexact leaves out the encoder's name; rf64 lets a WAV file grow past 4 GB.
-        options = {"fflags": "+bitexact"} | ({"flush_packets": "1", "page_duration": "20000"} if live else {})
+        options = {"fflags": "+bitexact"} | ({"flush_packets": "1"} if live else {})
+        if form.container == "ogg" and live:
+            options["page_duration"] = "20000"  # microseconds; by default a second of sound is held back
         if form.container == "wav" and not live:
             options["rf64"] = "auto"
         target: Any = _Forward(sink) if live else sink

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corevoice._errors import InputError
 
-LOWEST_RATE, HIGHEST_RATE = 1000, 384000
+LOWEST_RATE, HIGHEST_RATE = 4000, 384000  # lower rates leave out the band that loudness is measured in
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def checked_rate(rate: object) -> int:
 
 def format_name(path: Path | None, name: str | None) -> str:
     """`name` if there is one, else what the extension says."""
-    chosen = (name or (path.suffix if path else "wav")).lower().lstrip(".")
+    chosen = str(name or (path.suffix if path else "wav")).lower().lstrip(".")
     if chosen not in FORMATS:
         problem = f"There is no format {name!r}" if name else f"The name {path} does not end in an audio format"
         raise InputError(f"{problem}. Use one of: {', '.join(FORMATS)}.")

@@ -9,6 +9,7 @@ import typer
 
 from corevoice._errors import Error, InputError
 from corevoice.cli import models, phonemes, reports, say, terminal
+from corevoice.cli.text_arguments import shielded
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(say.say)
@@ -40,7 +41,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     terminal.set_up()
     try:
-        status = app(prog_name="corevoice", standalone_mode=False)
+        status = app(shielded(sys.argv[1:]), prog_name="corevoice", standalone_mode=False)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,6 +10,7 @@ from corevoice._errors import InputError
 from corevoice._loading import open_model
 from corevoice.cli import terminal
 from corevoice.cli.choosing import model_name
+from corevoice.cli.text_arguments import text_of
 from corevoice.speaking.script import NothingToSay, read_lines
 from corevoice.speaking.synthesizer import prepare_delivery
 from corevoice.text.decoding import decode_text
@@ -29,7 +30,7 @@ def phonemes(
     """Show what would be said, without loading any weights."""
     opened = open_model(model_name(model, voice), voices=voices_dir)
     delivery = prepare_delivery(opened, voice, language=language, lexicon=lexicon)
-    for line in _lines(text):
+    for line in _lines(text_of(text)):
         words = [
             word for found in read_lines(line, delivery.voice, delivery.timings) for word in found.words if word.text
         ]
@@ -40,11 +41,11 @@ def phonemes(
             print(spoken_text(words), phoneme_text(words), sep="\n")
 
 
-def _lines(text: list[str] | None) -> list[str]:
-    if text:
-        if not "".join(text).strip():
+def _lines(text: str | None) -> list[str]:
+    if text is not None:
+        if not text.strip():
             raise NothingToSay
-        return [" ".join(text)]
+        return [text]
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("There is nothing to read. Give TEXT, or pipe lines in.")
     if not (piped := decode_text(sys.stdin.buffer.read(), "standard input")):

@@ -1,8 +1,10 @@
 """`corevoice say`."""
 
+import codecs
+import os
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -15,16 +17,16 @@ from corevoice._files import writing
 from corevoice._loading import open_model
 from corevoice._reporting import Timings, log
 from corevoice.audio import playback
-from corevoice.audio.clip import Audio
 from corevoice.audio.encoder import encoding as encoded
 from corevoice.audio.formats import Output
 from corevoice.audio.loudness import DEFAULT_LUFS
 from corevoice.cli import terminal
 from corevoice.cli.choosing import model_name
+from corevoice.cli.text_arguments import text_of
 from corevoice.measure.machine import peak_memory_bytes
 from corevoice.speaking.delivery import Delivery
 from corevoice.speaking.saving import Target, save
-from corevoice.speaking.script import check_text
+from corevoice.speaking.script import Text, check_text
 from corevoice.speaking.synthesizer import plain_document, prepare_delivery
 from corevoice.text.documents import MAX_CHARACTERS, Document, read_document, read_stream
 
@@ -48,6 +50,7 @@ def say(
     rate: Annotated[int | None, Option(help="Samples a second.  [default: the model's]")] = None,
     captions: Annotated[str | None, Option(metavar="FILE", help="Word times: a .srt, .vtt or .json file.")] = None,
     per_chapter: Annotated[bool, Option("--per-chapter", help="Take -o for a folder.")] = False,
+    live: Annotated[bool, Option("--live", help="Speak UTF-8 from standard input as it arrives.")] = False,
     encoding: Annotated[str | None, Option(help="The file's encoding.  [default: detected]")] = None,
     max_characters: Annotated[int, Option(min=1, help="The longest document to accept.")] = MAX_CHARACTERS,
     precision: Annotated[str, Option("--precision", "--mode", help="fp32 or auto.")] = "auto",
@@ -63,6 +66,14 @@ def say(
     start = time.perf_counter()
     if output in (None, "-") and (captions or per_chapter):
         raise InputError("Captions and chapters go with files. Give -o and a path.")
+    if live and (words or text or file not in (None, "-") or output not in (None, "-")):
+        raise InputError("--live reads standard input, and plays it or streams it with -o -. Leave out the rest.")
+
+    def document(delivery: Delivery) -> Document:
+        found = _document([text_of(words), None if text is None else text_of([text])], file, encoding, max_characters)
+        delivery.check_language(found.language)
+        return found
+
     with terminal.progress_bar() as progress:
         opened = open_model(model_name(model, voice), precision, threads, progress, voices=voices_dir)
         delivery = prepare_delivery(
@@ -76,14 +87,15 @@ def say(
             reference=reference,
             reference_text=reference_text,
         )
-        document = _document([" ".join(words) if words else None, text], file, encoding, max_characters)
-        if output is None:
-            with closing(_chunks(document, delivery)) as chunks:
-                playback.play(chunks)
-        elif output == "-":
-            _stream_out(document, delivery, Output.choose(None, format, rate, delivery.voice.rate))
+        if live:
+            _stream(_arriving_text(encoding or "utf-8-sig"), delivery, output, format, rate)
+        elif output in (None, "-"):
+            whole = "\n\n".join(chapter.text for chapter in document(delivery).chapters)
+            check_text(whole, delivery.voice)
+            _stream(whole, delivery, output, format, rate)
         else:
-            seconds = save(delivery, document, Target(output, format, rate, captions, per_chapter), progress)
+            target = Target(str(output), format, rate, captions, per_chapter, file)
+            seconds = save(delivery, document(delivery), target, progress)
             spent, how = time.perf_counter() - start, f"{opened.name}, {opened.precision}"
             log.info("Wrote %s: %.1f s of speech in %.1f s (%s)", output, seconds, spent, how)
     if timings:
@@ -110,22 +122,28 @@ def _document(texts: list[str | None], file: str | None, encoding: str | None, m
     return read_stream(sys.stdin.buffer, "standard input", encoding, max_characters)
 
 
-def _chunks(document: Document, delivery: Delivery) -> Generator[Audio, None, None]:
-    text = "\n\n".join(chapter.text for chapter in document.chapters)
-    check_text(text, delivery.voice)
-    return delivery.stream(text)
+def _arriving_text(encoding: str) -> Iterator[str]:
+    try:
+        decoder = codecs.getincrementaldecoder(encoding)()
+        # Unbuffered: a thread blocked in sys.stdin would hold its lock when the interpreter exits.
+        while data := os.read(sys.stdin.fileno(), 4096):
+            yield decoder.decode(data)
+        yield decoder.decode(b"", final=True)
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"Cannot read standard input as {encoding} ({error}). Name its --encoding.") from error
 
 
-def _stream_out(document: Document, delivery: Delivery, output: Output) -> None:
-    if sys.stdout.isatty():
-        raise InputError("Standard output is a terminal. Pipe it to a player, or give -o FILE.")
-    with (
-        writing("standard output"),
-        closing(_chunks(document, delivery)) as chunks,
-        encoded(sys.stdout.buffer, output, delivery.voice.rate, live=True) as encoder,
-    ):
-        for chunk in chunks:
-            encoder.write(chunk.samples)
+def _stream(text: Text, delivery: Delivery, output: str | None, format: str | None, rate: int | None) -> None:
+    """Aloud, or to standard output."""
+    with closing(delivery.stream(text)) as chunks:
+        if output is None:
+            return playback.play(chunks)
+        if sys.stdout.isatty():
+            raise InputError("Standard output is a terminal. Pipe it to a player, or give -o FILE.")
+        chosen = Output.choose(None, format, rate, delivery.voice.rate)
+        with writing("standard output"), encoded(sys.stdout.buffer, chosen, delivery.voice.rate, live=True) as encoder:
+            for chunk in chunks:
+                encoder.write(chunk.samples)
 
 
 def _timings_table(timings: Timings, seconds: float) -> str:

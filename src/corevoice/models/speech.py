@@ -42,6 +42,7 @@ class Voice:
     # so its form must not change.
     identity: str
     rate: int
+    language: str
     words: Callable[[str], list[Word]]  # one sentence to its words and their phonemes
     render: Callable[[str, float], Rendering]  # phonemes and speed, in one pass
     has_durations: Callable[[], bool] = lambda: True

@@ -47,7 +47,10 @@ class Chapters:
     def held(self) -> Iterator[None]:
         import filelock
 
+        if not self.folder.absolute().parent.is_dir():
+            raise InputError(f"Cannot write {self.folder}: there is no folder {self.folder.parent}. Make it first.")
         with writing(self.folder):
+            is_new = not self.folder.exists()
             self._state.mkdir(parents=True, exist_ok=True)
             try:
                 lock = filelock.FileLock(self._state / "lock").acquire(timeout=0)
@@ -55,11 +58,15 @@ class Chapters:
                 raise InputError(
                     f"Another run is writing to {self.folder}. Wait for it, or choose another path."
                 ) from None
-            with lock:
-                for folder in (self.folder, self._state):
-                    for stale in folder.glob(f".*.????????{PARTIAL_SUFFIX}"):
-                        stale.unlink()
-                yield
+            try:
+                with lock:
+                    for folder in (self.folder, self._state):
+                        for stale in folder.glob(f".*.????????{PARTIAL_SUFFIX}"):
+                            stale.unlink()
+                    yield
+            finally:
+                if is_new and not self.finished:
+                    self.discard()
 
     def speak(self, document: Document, delivery: Delivery, progress: Progress) -> None:
         known, total = self._read_progress(), sum(len(chapter.text) + 2 for chapter in document.chapters)
@@ -92,6 +99,11 @@ class Chapters:
             offset += len(chapter.text) + 2
         if not self.finished:
             raise NothingToSay
+
+    def superseded(self) -> list[str]:
+        """Files from an earlier run that are no chapter of this one."""
+        current = {chapter.file for chapter, _ in self.finished}
+        return sorted(file for file in self._read_progress() if file not in current and (self.folder / file).exists())
 
     def words(self, chapter: Finished) -> Iterator[TimedWord]:
         with self._words_path(chapter.file).open("rb") as lines:

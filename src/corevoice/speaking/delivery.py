@@ -1,12 +1,13 @@
 """One way of speaking, with its settings checked, and the two forms it delivers: a stream and a whole."""
 
+import re
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import numpy as np
 
-from corevoice._reporting import Timings
+from corevoice._reporting import Timings, log
 from corevoice.audio.clip import Audio, TimedWord
 from corevoice.audio.loudness import StreamLeveller
 from corevoice.audio.resampling import resample
@@ -32,6 +33,12 @@ class Delivery:
     @property
     def identity(self) -> str:
         return repr((self.voice.identity, self.speed, self.loudness, sorted(self.lexicon.items())))
+
+    def check_language(self, declared: str) -> None:
+        """Only warns, since documents often declare a language that their authors never set."""
+        theirs, ours = (re.split("[-_]", code.lower())[0] for code in (declared, self.voice.language))
+        if len(theirs) == 2 and theirs != ours:
+            log.warning("The document says it is in %r, but this voice reads %r; see `corevoice voices`", theirs, ours)
 
     def stream(self, text: Text) -> Generator[Audio, None, None]:
         leveller = None if self.loudness is None else StreamLeveller(self.voice.rate, self.loudness)

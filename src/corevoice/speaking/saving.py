@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corevoice._errors import InputError
-from corevoice._files import check_writable
-from corevoice._reporting import Progress
+from corevoice._files import as_path, check_writable
+from corevoice._reporting import Progress, log
 from corevoice.audio.captions import check_captions_path, write_captions
 from corevoice.audio.formats import Output
 from corevoice.speaking.book import Chapters
@@ -25,11 +25,12 @@ class Target:
     rate: int | None = None
     captions: PathLike | None = None  # a path, or just a format to have them beside the audio
     per_chapter: bool = False
+    source: PathLike | None = None  # the document's own file, which must not be written over
 
 
 def save(delivery: Delivery, document: Document, target: Target, progress: Progress) -> float:
     """Returns the seconds of speech. Everything that can be refused is refused before any is rendered."""
-    path = Path(target.path)
+    path = as_path(target.path, "The output")
     in_folder = target.per_chapter or os.fspath(target.path).endswith(("/", os.sep))
     output = Output.choose(None if in_folder else path, target.format, target.rate, delivery.voice.rate)
     if not in_folder:
@@ -37,8 +38,11 @@ def save(delivery: Delivery, document: Document, target: Target, progress: Progr
     elif path.is_file():
         raise InputError(f"Cannot write chapters into {path}: it is a file. Name a folder.")
     captions = _captions_path(target.captions, path, in_folder)
+    for written in filter(None, (path, captions)):
+        if target.source and os.path.realpath(written) == os.path.realpath(target.source):
+            raise InputError(f"Cannot write {written}: it is the text being read. Choose another path.")
     for chapter in document.chapters:
-        check_text(chapter.text, delivery.voice)
+        check_text(chapter.text, delivery.voice, chapter.title)
     if captions:
         check_timed(delivery)
 
@@ -49,6 +53,8 @@ def save(delivery: Delivery, document: Document, target: Target, progress: Progr
             for finished, _ in chapters.finished if captions else ():
                 assert captions
                 write_captions((path / finished.file).with_suffix(captions.suffix), chapters.words(finished))
+            if older := chapters.superseded():
+                log.warning("%s also holds chapters of an earlier run, now out of place: %s", path, ", ".join(older))
         return chapters.marks()[-1].end
 
     if len(document.chapters) == 1 and output.name != "m4b":
@@ -76,7 +82,7 @@ def save(delivery: Delivery, document: Document, target: Target, progress: Progr
 def _captions_path(captions: PathLike | None, audio: Path, in_folder: bool) -> Path | None:
     if captions is None:
         return None
-    name = os.fspath(captions)
+    name = str(as_path(captions, "Captions"))
     if name.lower() in ("srt", "vtt", "json"):
         path = (audio / "chapter" if in_folder else audio).with_suffix(f".{name.lower()}")
     elif in_folder:

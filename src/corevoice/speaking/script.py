@@ -1,18 +1,19 @@
 """Reads text a sentence at a time into words that know their phonemes and their place in the text."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from corevoice._errors import InputError
 from corevoice._reporting import Timings
 from corevoice.models.speech import Voice
+from corevoice.text.markup import shown_characters
 from corevoice.text.sentences import Sentence, sentences
 from corevoice.text.words import Word
 
 Text = str | Iterable[str]
 
-_PUNCTUATION = frozenset("\"'“”‘’«»„()¿¡,.!?;:—–…，。！？；：、「」『』（）《》।")
 _HYPHENS = ("-", "‐", "‑")
 # Only another script or an inline directive can make the front end refuse a sentence.
 _MAY_BE_REFUSED = re.compile(r"[^\x00-\u024f\u2000-\u206f]|\[")
@@ -55,12 +56,18 @@ def read_lines(text: Text, voice: Voice, timings: Timings) -> Iterator[Line]:
         yield Line(words, sentence.ends_paragraph, is_last, written)
 
 
-def check_text(text: str, voice: Voice) -> None:
-    """Raises now what the front end would raise hours into a book."""
+def check_text(text: str, voice: Voice, title: str = "") -> None:
+    """Raises now, and with its place, what the front end would raise hours into a book."""
     if _MAY_BE_REFUSED.search(text):
         for sentence in sentences([text]):
-            if _MAY_BE_REFUSED.search(sentence.text):
-                voice.words(sentence.text)
+            try:
+                if _MAY_BE_REFUSED.search(sentence.text):
+                    voice.words(sentence.text)
+            except InputError as error:
+                if not title and len(sentence.text) >= len(text.strip()):
+                    raise
+                opening, chapter = textwrap.shorten(sentence.text, 50, placeholder="…"), title and f" of {title!r}"
+                raise InputError(f"{error} It is in the sentence {opening!r}{chapter}.") from error
 
 
 class Fragments:
@@ -94,18 +101,16 @@ def _written(sentence: Sentence, words: list[Word]) -> dict[int, Written]:
         else:
             spans.append((word.start, word.end, [word]))
 
-    written, taken = dict[int, Written](), 0
+    shown, written, taken = shown_characters(text), dict[int, Written](), 0
     for index, (start, end, members) in enumerate(spans):
-        following = spans[index + 1][0] if index + 1 < len(spans) else len(text)
-        opening = re.split(r"\s", text[taken:start])[-1]
-        gap = text[end:following]
-        # Marks that touch the next word are that word's; a dash that stands alone stays with this one.
-        closing = re.sub(r"(?<=\s)\S+$", "", gap) if index + 1 < len(spans) else gap + " "
-        taken = end + len(closing)
-        display = _marks(opening) + " ".join(text[start:end].split()) + _marks(re.sub(r"\s+", " ", closing))
-        if index + 1 == len(spans):
-            display = display.rstrip() + "\n"
-        entry = Written(text[start:end], sentence.start + start, display)
+        is_last = index + 1 == len(spans)
+        following = len(text) if is_last else spans[index + 1][0]
+        # What touches the next word after a space is that word's; a mark that stands alone stays with this one.
+        until = next((place + 1 for place in range(following - 1, end - 1, -1) if text[place].isspace()), following)
+        display = re.sub(r"\s+", " ", "".join(shown[taken : following if is_last else until])).lstrip()
+        plain = "".join(shown[start:end]).strip()
+        offset = sentence.start + max(start, text.find(plain, start, end))
+        entry, taken = Written(plain, offset, display.rstrip() + "\n" if is_last else display), until
         written |= {sentence.start + word.start: entry for word in members}
     return written
 
@@ -117,8 +122,3 @@ def _continues(text: str, end: int, start: int) -> bool:
             text[start : start + 1] < "\u2e80" and text[end - 1 : end] < "\u2e80"
         )  # Chinese and Japanese have no gaps
     return start < end or text[end:start] in _HYPHENS
-
-
-def _marks(text: str) -> str:
-    """Without Markdown's marks and link targets, which are not shown any more than they are said."""
-    return "".join(mark for mark in re.sub(r"\]\(\S*\)?", "", text) if mark in _PUNCTUATION or mark == " ")

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from corevoice._errors import InputError, within
-from corevoice._reporting import Progress
+from corevoice._files import as_path
+from corevoice._reporting import Progress, log
 from corevoice.audio.clip import Audio, TimedWord
 from corevoice.audio.loudness import DEFAULT_LUFS, checked_loudness
 from corevoice.models.speech import SpeechModel
@@ -18,7 +19,7 @@ from corevoice.speaking.saving import PathLike, Target, save
 from corevoice.speaking.script import Fragments, NothingToSay, Text, check_text
 from corevoice.speaking.voicing import merged_words, render
 from corevoice.text.documents import Chapter, Document, read_document
-from corevoice.text.user_lexicon import load_lexicon
+from corevoice.text.user_lexicon import UserLexicon, load_lexicon
 
 LexiconSource = str | os.PathLike[str] | Mapping[str, str]
 
@@ -40,7 +41,7 @@ def prepare_delivery(
     for name, value in [("voice", voice), ("language", language)]:
         if not isinstance(value, str | None):
             raise InputError(f"A {name} is given by its name, not as {type(value).__name__}.")
-    entries = None if lexicon is None else load_lexicon(lexicon)
+    entries = _lexicon(lexicon)
     chosen = model.voice(voice, language, entries, **options)
     return Delivery(chosen, speed, loudness, model.runtime.timings, entries.entries() if entries else {})
 
@@ -53,7 +54,7 @@ class Synthesizer:
 
     def __init__(self, model: SpeechModel, lexicon: LexiconSource | None = None) -> None:
         self._model = model
-        self._lexicon = None if lexicon is None else load_lexicon(lexicon).entries()
+        self._lexicon = entries.entries() if (entries := _lexicon(lexicon)) else None
         self.name: str = model.name
         self.precision: str = model.precision
         self.threads: int = model.runtime.engine.threads
@@ -130,7 +131,8 @@ class Synthesizer:
         """
         delivery = self._delivery(voice, speed, loudness, options)
         document = read_document(Path(text)) if isinstance(text, os.PathLike) else plain_document(_joined(text))
-        target = Target(path, format, rate, captions, per_chapter)
+        delivery.check_language(document.language)
+        target = Target(path, format, rate, captions, per_chapter, text if isinstance(text, os.PathLike) else None)
         return save(delivery, document, target, progress or self._model.runtime.progress)
 
     def _delivery(self, voice: str | None, speed: float, loudness: float | None, options: dict[str, Any]) -> Delivery:
@@ -146,6 +148,16 @@ def plain_document(text: str) -> Document:
     if not text.strip():
         raise NothingToSay
     return Document(title="", author="", language="", chapters=[Chapter(title="", text=text)])
+
+
+def _lexicon(source: LexiconSource | None) -> UserLexicon | None:
+    if source is None:
+        return None
+    if isinstance(source, Mapping):
+        return load_lexicon(source)
+    if not (lexicon := load_lexicon(as_path(source, "A lexicon that is not a mapping"))):
+        log.warning("The lexicon %s has no entries", source)
+    return lexicon
 
 
 def _checked(text: Text) -> Text:

@@ -34,6 +34,7 @@ _INLINE_MARKS = (
 )
 _LINE_MARKS = re.compile(r"[\n#|>]|^\W")
 _MARKDOWN = re.compile(r"[*_`~\\]")
+_MAY_HOLD_MARKUP = re.compile(r"[*_`~\\\[<&#|>\ufffc]|^\s*[-+]", re.MULTILINE)
 _CONTRACTION = re.compile(r"(?<=n)`t\b|(?<=[a-zI])`(?:s|m|d|ll|re|ve)\b")
 _UNUSUAL = re.compile(r"[^ -~\n]")
 _SPACES = re.compile(r"[ \n]{2,}|\n")
@@ -103,6 +104,20 @@ def remove_markup(source: TracedText, lexicon: UserLexicon | None) -> None:
     source.substitute(_DOTS, lambda match: "…" if match[0][0] == "." else "—")
 
 
+def shown_characters(text: str) -> list[str]:
+    """What a reader sees in place of each character of one sentence: itself, or nothing if it is markup."""
+    if not _MAY_HOLD_MARKUP.search(text):
+        return list(text)
+    source, shown = TracedText.of(text), [character if character.isspace() else "" for character in text]
+    remove_markup(source, None)
+    for plain, start, end in zip(source.text, source.starts, source.ends, strict=True):
+        if (plain == INSERT and start in source.inserts) or (text[start] == "&" and end - start > 1):
+            shown[start:end] = [source.inserts[start].written if plain == INSERT else plain] + [""] * (end - start - 1)
+        else:
+            shown[start:end] = text[start:end]
+    return shown
+
+
 def _pause(match: re.Match[str]) -> Change:
     duration = re.fullmatch(_DURATION, match[1].strip())
     written = " ".join(match[0].split())
@@ -126,9 +141,22 @@ def _link(match: re.Match[str]) -> Change:
     return slice(*match.span(1))
 
 
+def _asterisks_in_a_word(match: re.Match[str]) -> str:
+    """What they mean in "2*x", "2**8" and "f***ing"; nothing where they may close or open an emphasis."""
+    before, after = match.string[max(0, match.start() - 300) : match.start()], match.string[match.end() :][:300]
+    if not (re.match(r"[\w)]", before[-1:]) and re.match(r"[\w(]", after)) or re.search(r"(?<![\w)*])\*+\w", before):
+        return ""
+    operand = r"(?:\d+|[A-Za-z])"
+    if len(match[0]) <= 2 and re.search(rf"(?:\b{operand}|\))\Z", before[-12:]) and re.match(rf"{operand}\b|\(", after):
+        return "*" if match[0] == "*" else "^"
+    return "" if "*" in before + after else " "
+
+
 def _inline_mark(match: re.Match[str]) -> Change:
     if match[3]:
         return slice(*match.span(3))
     if match[1] or match[2]:
         return match[0]
+    if not match[0].strip("*") and (sign := _asterisks_in_a_word(match)):
+        return sign
     return "'" if match[0] == "`" and _CONTRACTION.match(match.string, match.start()) else ""

@@ -67,7 +67,7 @@ class UserLexicon:
             raise InputError(f"{place}: {written[:20]!r} is decoration, which is never spoken. Remove the entry.")
         written, said = _as_matched(written), " ".join(said.split())
         if not written or not any(map(str.isalnum, said)):
-            raise InputError(f"{place} needs both a word and what to say, as in: Siobhan = shiv-awn")
+            raise InputError(f"{place} needs both a word and what to say, parted as on the other lines: Bo = boh")
         if max(len(written), len(said)) > LONGEST_ENTRY:
             raise InputError(f"{place} is over the limit of {LONGEST_ENTRY} characters for an entry. Shorten it.")
         if said.startswith("/") != said.endswith("/"):

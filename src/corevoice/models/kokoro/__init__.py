@@ -2,14 +2,17 @@
 
 import functools
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from corevoice._errors import InputError
+from corevoice._files import as_path
 from corevoice.kernels import Floats
 from corevoice.layers.weights import Weights
 from corevoice.models.kokoro.network import SAMPLES_PER_FRAME, Network
@@ -32,7 +35,8 @@ def recognise(name: str, files: Sequence[str], on_disk: bool) -> list[str]:
     if not (on_disk or "kokoro" in name.lower()):  # a hub has many a model.onnx that is not worth downloading
         return []
     usual = [file for file in graphs if Path(file).name.lower() in ("model.onnx", "kokoro-v1.0.onnx")]
-    return usual[:1] or (graphs if len(graphs) == 1 else [])
+    graph = usual[:1] or (graphs if len(graphs) == 1 else [])
+    return graph and [*graph, *(file for file in files if file == "tokenizer.json")]
 
 
 class Model(SpeechModel):
@@ -43,7 +47,9 @@ class Model(SpeechModel):
         self.refuse_options(options, "voices, a folder")
         self._source = source
         self._network: Network | None = None
-        self._voices = OwnVoices(Path(voices).expanduser()) if voices is not None else _voices_beside(source)
+        self._voices = (
+            OwnVoices(as_path(voices, "voices").expanduser()) if voices is not None else _voices_beside(source)
+        )
 
     def prepare(self, verify: bool = False) -> None:
         with self.lock:
@@ -57,6 +63,8 @@ class Model(SpeechModel):
     def _convert(self, checkpoint: Path) -> Iterable[Tensor]:
         from corevoice.models.kokoro.convert import convert  # importing onnx takes longer than all of a warm start
 
+        for tokenizer in self._source.files[1:]:
+            _check_symbols(self._source.file(tokenizer))
         return convert(checkpoint, self.runtime.progress)
 
     def voices(self) -> list[VoiceInfo]:
@@ -82,7 +90,13 @@ class Model(SpeechModel):
         identity = f"{self._source.fingerprint()} {frontend.language} {shares}"
         if isinstance(self._voices, OwnVoices):
             identity += hashlib.sha256(styles().tobytes()).hexdigest()
-        return Voice(identity, RATE, frontend.words, lambda phonemes, speed: self._render(phonemes, styles(), speed))
+        return Voice(
+            identity,
+            RATE,
+            frontend.language,
+            frontend.words,
+            lambda phonemes, speed: self._render(phonemes, styles(), speed),
+        )
 
     def _default_voice(self, language: str | None) -> str:
         fitting = [voice.name for voice in self.voices() if voice.language == (language or "en-us")]
@@ -103,11 +117,19 @@ class Model(SpeechModel):
         return Rendering(samples, np.maximum(np.cumsum(frames)[:-1] - _LEAD_FRAMES, 0) * SAMPLES_PER_FRAME)
 
 
+def _check_symbols(tokenizer: Path) -> None:
+    """Other releases of Kokoro have the same layers, but number their symbols differently."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        if SYMBOL_IDS.items() <= json.loads(tokenizer.read_bytes())["model"]["vocab"].items():
+            return
+    raise InputError(f"{tokenizer} does not hold the symbols of Kokoro v1.0, the release that corevoice reads.")
+
+
 def _voices_beside(source: Source) -> OwnVoices | PublishedVoices:
     """A user's folder brings its own voices if it has any."""
     if source.entry is None:
         for folder in (source.folder, source.folder.parent) if source.folder.name == "onnx" else (source.folder,):
-            if any(folder.glob("voices/*.bin")) or any(folder.glob("*.bin")):
+            if any(any(folder.glob(pattern)) for pattern in ("voices/*.bin", "voices*.bin", "?[fm]_*.bin")):
                 return OwnVoices(folder)
     return PublishedVoices()
 

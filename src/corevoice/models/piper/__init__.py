@@ -108,6 +108,7 @@ class Model(SpeechModel):
         return Voice(
             f"{self.name} {self._source.fingerprint()} {config.espeak_voice} {settings[1:]}",
             config.sample_rate,
+            config.language,
             config.frontend(lexicon).words,
             lambda phonemes, speed: self._render(phonemes, speed, settings, seeded=seed is not None),
             lambda: self._ready().has_durations,

@@ -93,7 +93,7 @@ def greek_name(letter: str) -> str:
 
 
 def _cure(name: str) -> str:
-    respell = "it in Latin letters or as [word](/phonemes/)."
+    respell = "it in Latin letters or as [word](/phonemes/), in the text or in a --lexicon."
     if name in _VOICES:
         return f"Use {_VOICES[name]}, or write {respell}"
     if name in _LANGUAGES:

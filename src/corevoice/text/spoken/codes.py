@@ -146,3 +146,8 @@ def _version_part(part: str) -> str:
     if len(part) == 2 and part[0] == "0":
         return f"oh {digits(part[1])}"
     return digits(part) if len(part) > 4 else in_pairs(int(part)) if len(part) == 4 else number(part)
+
+
+@rule(r"0[xX]([0-9A-Fa-f]{1,32})\b")
+def hexadecimal(match: re.Match[str], place: Place) -> str | None:
+    return " ".join(["zero X", *(cardinal(int(digit)) if digit.isdigit() else digit.upper() for digit in match[1])])

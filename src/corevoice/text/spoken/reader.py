@@ -27,6 +27,7 @@ _ADDRESS_RULES = (addresses.url, addresses.email, addresses.host_or_file, addres
 _FRACTION_RULES = (quantities.fraction_of_unit, quantities.fractional)
 # The first with a reading wins, so the more particular come first.
 _NUMBER_RULES = (
+    codes.hexadecimal,
     *(dates.numeric_date, codes.freephone, codes.grouped_digits, quantities.spaced_thousands, dates.day_then_month),
     *(dates.clock_time, dates.other_time, dates.short_date, dates.month_and_year, quantities.multitudes, dates.decade),
     *(dates.year_range, codes.version, codes.code, quantities.nth, codes.label, quantities.money_after),

@@ -104,6 +104,8 @@ def slash(match: re.Match[str], place: Place) -> str | None:
         return "divided by"
     if place.behind() == " ":
         return ","
+    if following.isdigit() and re.fullmatch(r"\W?[xyzknπ]", place.behind(2)):
+        return "over"
     pair = {place.previous().lower(), place.word_at(match.end()).lower()}
     if pair in ({"he", "she"}, {"his", "her"}, {"him", "her"}, {"yes", "no"}, {"true", "false"}):
         return "or"
