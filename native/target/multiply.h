@@ -51,8 +51,8 @@ struct TileJob {
 constexpr int kInputsPerTurn = 8;
 constexpr int kPrefetchesPerTurn = max(kTileColumns, kPanel) / 8;
 
-// sums += weights * value. Each sum is held in its register by a volatile statement: left alone, GCC 12
-// reorders the unrolled steps and spills.
+// sums += weights * value. The instruction is spelled out to hold each sum in its register: left alone,
+// GCC 12 reorders the unrolled steps, spills, and adds a move for every five multiply-adds.
 template <int Vecs>
 COREVOICE_INLINE void add_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], const float& value,
                                    [[maybe_unused]] bool even_row) {
@@ -69,11 +69,13 @@ COREVOICE_INLINE void add_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs]
   COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) {
 #if defined(__aarch64__)
     asm volatile("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(sums[v]) : "w"(weights[v]), "w"(held));  // needs no broadcast
+#elif COREVOICE_LANES >= 8
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sums[v]) : "v"(weights[v]), "v"(splat(held)));
 #else
     sums[v] += held * weights[v];
-#endif
 #if defined(__x86_64__)
-    asm volatile("" : "+v"(sums[v]));
+    asm volatile("" : "+x"(sums[v]));
+#endif
 #endif
   }
 }
