@@ -59,17 +59,19 @@ def without_avx512(folder):
 
 
 class Peer:
-    """A peer in a process of its own, kept loaded."""
+    """A peer in a process of its own, kept loaded. peers/serve.py lists them, and says what a call answers."""
 
     def __init__(self, *settings, **environment):
-        command = [peers_python(), "-P", HERE / "peer.py", json.dumps(settings, default=str)]
+        command = [peers_python(), HERE / "peers/serve.py", json.dumps(settings, default=str)]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT | environment
         )
 
     def __call__(self, *request):
         print(json.dumps(request, default=str), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        if not (answer := self.process.stdout.readline()):
+            raise RuntimeError(f"The peer ended with status {self.process.wait()} during {request[0]!r}")
+        return json.loads(answer)
 
     def __enter__(self):
         return self

@@ -1,20 +1,11 @@
-"""Runs in the peers' environment: answers each JSON request on standard input with one timed call."""
+"""Kokoro and Piper on ONNX Runtime, through their usual packages. "audio" is the seconds of speech made."""
 
 import asyncio
 import json
-import re
-import sys
-import time
 import wave
 from pathlib import Path
 
-import onnxruntime
-
-
-def session(graph, threads):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+from onnx_session import session
 
 
 class KokoroOnnx:
@@ -25,16 +16,16 @@ class KokoroOnnx:
 
     def speak(self, text):
         samples, rate = self.model.create(text, "af_heart")
-        return len(samples) / rate
+        return {"audio": len(samples) / rate}
 
     def render(self, phonemes):
         samples, rate = self.model.create(phonemes, "af_heart", is_phonemes=True, trim=False)
-        return len(samples) / rate
+        return {"audio": len(samples) / rate}
 
     def first_audio(self, text):
         async def first():
             async for samples, rate in self.model.create_stream(text, "af_heart"):
-                return len(samples) / rate
+                return {"audio": len(samples) / rate}
 
         return asyncio.run(first())
 
@@ -52,20 +43,9 @@ class PiperTts:
         self.voice = PiperVoice(session=session(graph, threads), config=config)
 
     def speak(self, text):
-        return sum(len(chunk.audio_float_array) / chunk.sample_rate for chunk in self.voice.synthesize(text))
+        chunks = self.voice.synthesize(text)
+        return {"audio": sum(len(chunk.audio_float_array) / chunk.sample_rate for chunk in chunks)}
 
     def save(self, text, path):
         with wave.open(path, "wb") as file:
             self.voice.synthesize_wav(text, file)
-
-
-if __name__ == "__main__":
-    name, *settings = json.loads(sys.argv[1])
-    peer = {"kokoro-onnx": KokoroOnnx, "piper-tts": PiperTts}[name](*settings)
-    for line in sys.stdin:
-        method, *arguments = json.loads(line)
-        start = time.perf_counter()
-        audio = getattr(peer, method)(*arguments)
-        seconds = time.perf_counter() - start
-        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-        print(json.dumps({"seconds": seconds, "audio": audio, "peak": peak}), flush=True)
