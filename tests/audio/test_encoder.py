@@ -84,9 +84,3 @@ def test_a_link_is_written_through(tmp_path):
 def test_refusals(tmp_path, name, options, message):
     with pytest.raises(corevoice.InputError, match=message):
         corevoice.Audio(TONE, RATE).save(tmp_path / name, **options)
-
-
-@pytest.mark.parametrize("samples", [np.zeros((2, 9)), np.zeros(9, np.int16), "text"])
-def test_audio_takes_only_mono_floats(samples):
-    with pytest.raises(corevoice.InputError, match="one row of floats"):
-        corevoice.Audio(samples, RATE)

@@ -10,8 +10,12 @@ from numpy.typing import ArrayLike
 from corevoice._errors import InputError
 from corevoice._files import as_path
 from corevoice.audio.encoder import audio_file
-from corevoice.audio.formats import Output, checked_rate
+from corevoice.audio.formats import Output, checked_input_rate
+from corevoice.audio.mixing import mixed_down
+from corevoice.audio.track import full_scale
 from corevoice.kernels import Floats
+
+_MOST_CHANNELS = 64  # an axis longer than this is time
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +33,15 @@ class TimedWord:
 
 
 class Audio:
-    """Mono float32 `samples`, at `rate` a second. Speech also has `words`, timed from the start of this clip."""
+    """Mono float32 `samples`, at `rate` a second. Speech also has `words`, timed from the start of this clip.
+
+    Integer samples are scaled to a full scale of 1. [frames, channels] and [channels, frames] are mixed down.
+    """
 
     def __init__(self, samples: ArrayLike, rate: int, words: Iterable[TimedWord] = ()) -> None:
-        array = np.asarray(samples)
-        if array.ndim != 1 or array.dtype.kind != "f":
-            raise InputError(f"Samples must be one row of floats from -1 to 1, not {array.dtype} {list(array.shape)}.")
-        self.samples: Floats = array.astype(np.float32, copy=False)
-        self.rate = checked_rate(rate)
+        self.rate = checked_input_rate(rate)
+        floats = _floats(samples)
+        self.samples: Floats = floats if floats.ndim == 1 else mixed_down(_frames_first(floats), self.rate)
         self.words = tuple(words)
 
     @property
@@ -51,3 +56,24 @@ class Audio:
 
     def __repr__(self) -> str:
         return f"Audio({self.duration:.2f} s at {self.rate} Hz)"
+
+
+def _floats(samples: ArrayLike) -> Floats:
+    try:
+        array = np.asarray(samples)
+    except (ValueError, TypeError) as error:
+        raise InputError("Samples must be an array of numbers, with channels of equal length.") from error
+    # 64-bit integers are what a list of Python's becomes, and say nothing of their full scale.
+    if array.dtype.kind != "f" and array.dtype.name not in ("uint8", "int8", "int16", "int32"):
+        raise InputError(f"Samples must be floats from -1 to 1, int16, int32 or uint8, not {array.dtype.name}.")
+    return full_scale(array)
+
+
+def _frames_first(samples: Floats) -> Floats:
+    if samples.ndim == 2:
+        fewer, more = sorted(samples.shape)
+        if fewer <= 1:
+            return samples.reshape(samples.size, 1)
+        if fewer <= _MOST_CHANNELS < more:
+            return samples if samples.shape[1] == fewer else samples.T
+    raise InputError(f"Cannot tell frames from channels in samples of shape {list(samples.shape)}. Give one channel.")

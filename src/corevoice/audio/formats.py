@@ -42,10 +42,15 @@ FORMATS = {
 }
 
 
-def checked_rate(rate: object) -> int:
-    if not isinstance(rate, numbers.Integral) or not LOWEST_RATE <= int(rate) <= HIGHEST_RATE:
-        raise InputError(f"A sample rate is a whole number from {LOWEST_RATE} to {HIGHEST_RATE}, not {rate!r}.")
+def checked_rate(rate: object, lowest: int = LOWEST_RATE, highest: int = HIGHEST_RATE) -> int:
+    if not isinstance(rate, numbers.Integral) or not lowest <= int(rate) <= highest:
+        raise InputError(f"A sample rate is a whole number from {lowest} to {highest}, not {rate!r}.")
     return int(rate)
+
+
+def checked_input_rate(rate: object) -> int:
+    """Sound that is only read may have any rate that recorders use. One below 1000 was meant as kilohertz."""
+    return checked_rate(rate, 1000, 768000)
 
 
 def format_name(path: Path | None, name: str | None) -> str:

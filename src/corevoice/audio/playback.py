@@ -1,30 +1,21 @@
 """Plays through the system's default sound device."""
 
 from collections.abc import Iterable
-from types import ModuleType
 
 import numpy as np
 
-from corevoice._errors import Error, InputError
+from corevoice._errors import Error
 from corevoice.audio.clip import Audio
+from corevoice.audio.devices import Device, find_device
 from corevoice.audio.resampling import Resampler
 
 
-def output_device() -> tuple[ModuleType, str, int]:
-    """The sounddevice module, and the default device's name and rate."""
-    try:
-        import sounddevice
-    except OSError as error:
-        raise InputError("Cannot play sound without PortAudio (libportaudio2). Install it, or give -o FILE.") from error
-    try:
-        device = sounddevice.query_devices(kind="output")
-    except (sounddevice.PortAudioError, ValueError) as error:
-        raise InputError("There is no sound device to play on. Give -o FILE.") from error
-    return sounddevice, device["name"], int(device["default_samplerate"])
+def output_device() -> Device:
+    return find_device("output", None, "give -o FILE")
 
 
 def play(chunks: Iterable[Audio]) -> None:
-    sounddevice, name, rate = output_device()
+    sounddevice, name, rate, _ = output_device()
     resampler = None
     try:
         with sounddevice.OutputStream(samplerate=rate, channels=1, dtype="float32", latency="high") as speaker:
