@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corevoice._errors import InputError
-from corevoice.text.documents import Chapter, Document, parse_document, read_document
+from corevoice.text.documents import Chapter, Document, read_document, read_stream
 
 CONTAINER = '<container><rootfiles><rootfile full-path="OPS/book.opf"/></rootfiles></container>'
 PAGES = {
@@ -70,13 +70,13 @@ def encryption(path):
 @pytest.mark.parametrize("contents", ["nav", "ncx"])
 def test_epub(contents):
     book = epub(contents=contents, replaced=encryption("OPS/font.otf"))
-    assert parse_document(book, "download") == Document("Tides & Rain", "A. Harlow", "en", CHAPTERS)
+    assert read_stream(io.BytesIO(book), "download") == Document("Tides & Rain", "A. Harlow", "en", CHAPTERS)
 
 
 def test_epub_without_contents_is_cut_at_headings_or_files():
-    assert [chapter.title for chapter in parse_document(epub(contents=None), "a").chapters] == ["I", "II"]
+    assert [chapter.title for chapter in read_stream(io.BytesIO(epub(contents=None)), "a").chapters] == ["I", "II"]
     book = epub({"z.xhtml": "<p>One.", "a.xhtml": "<p>Two."}, contents=None)
-    assert [chapter.text for chapter in parse_document(book, "a").chapters] == ["One.", "Two."]
+    assert [chapter.text for chapter in read_stream(io.BytesIO(book), "a").chapters] == ["One.", "Two."]
 
 
 @pytest.mark.parametrize(
@@ -93,21 +93,21 @@ def test_epub_without_contents_is_cut_at_headings_or_files():
 )
 def test_unusable_books_are_refused(data, fault):
     with pytest.raises(InputError, match=f"^a.EPUB .*{fault}"):
-        parse_document(data, "a.EPUB")
+        read_stream(io.BytesIO(data), "a.EPUB")
 
 
 def test_word_file_is_named():
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("word/document.xml", "<w/>")
     with pytest.raises(InputError, match="Word document"):
-        parse_document(buffer.getvalue(), "a.txt")
+        read_stream(io.BytesIO(buffer.getvalue()), "a.txt")
 
 
 def test_entities_are_not_nested_or_fetched():
     bomb = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     prologue = f'<!DOCTYPE html [<!ENTITY e0 "ha">{bomb}<!ENTITY file SYSTEM "s.css">]>'
     book = epub({"a.xhtml": "<p>Say &e0;&e12;&file;.</p>"}, prologue=prologue)
-    assert parse_document(book, "a").chapters[0].text == "Say ha."
+    assert read_stream(io.BytesIO(book), "a").chapters[0].text == "Say ha."
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
@@ -116,7 +116,7 @@ def test_any_damaged_byte_is_refused_or_loses_no_text(position, change):
     book = bytearray(epub())
     book[position] ^= change
     try:
-        document = parse_document(bytes(book), "a.epub")
+        document = read_stream(io.BytesIO(bytes(book)), "a.epub")
     except InputError as error:
         assert "\n" not in str(error)
     else:
@@ -140,9 +140,12 @@ def test_limit_is_refused_before_reading(tmp_path):
 
 @pytest.mark.parametrize(("name", "form"), [("a.txt", "{}\n"), ("a.md", "{}"), ("a.html", "<html><p>{}</p>")])
 def test_limit_counts_characters_not_bytes_or_tags(name, form):
-    assert parse_document(form.format("é" * 50).encode("utf-32"), name, max_characters=50).chapters[0].text == "é" * 50
+    assert (
+        read_stream(io.BytesIO(form.format("é" * 50).encode("utf-32")), name, max_characters=50).chapters[0].text
+        == "é" * 50
+    )
     with pytest.raises(InputError, match="--max-characters"):
-        parse_document(form.format("é" * 51).encode(), name, max_characters=50)
+        read_stream(io.BytesIO(form.format("é" * 51).encode()), name, max_characters=50)
 
 
 def test_unusable_paths(tmp_path):
@@ -165,7 +168,7 @@ def test_unusable_paths(tmp_path):
 def test_pipe(tmp_path, data):
     os.mkfifo(pipe := tmp_path / "pipe")
     (writer := threading.Thread(target=pipe.write_bytes, args=[data])).start()
-    assert read_document(pipe) == parse_document(data, "a")
+    assert read_document(pipe) == read_stream(io.BytesIO(data), "a")
     writer.join()
 
 
@@ -187,6 +190,6 @@ def test_pandocs_output_reads_as_its_source(kind):
     made = subprocess.run(
         ["pandoc", "-s", "--toc", "-t", kind, "-o", "-"], input=source, capture_output=True, check=True
     )
-    document = parse_document(made.stdout, "a")
+    document = read_stream(io.BytesIO(made.stdout), "a")
     assert (document.title, document.author) == ("Tides", "Harlow")
-    assert document.chapters[-2:] == parse_document(source, "a.md").chapters
+    assert document.chapters[-2:] == read_stream(io.BytesIO(source), "a.md").chapters

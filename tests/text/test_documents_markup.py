@@ -1,3 +1,4 @@
+import io
 import re
 
 import pytest
@@ -5,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corevoice._errors import InputError
-from corevoice.text.documents import Chapter, Document, parse_document
+from corevoice.text.documents import Chapter, Document, read_stream
 
 
 def paragraphs(source, name):
-    chapters = parse_document(source.encode(), name).chapters
+    chapters = read_stream(io.BytesIO(source.encode()), name).chapters
     return [paragraph for chapter in chapters for paragraph in chapter.text.split("\n\n")]
 
 
@@ -56,7 +57,7 @@ def test_markdown_book():
     )
     chapters = [Chapter("The first day", first), Chapter("Second day", "Second day\n\nIt rained.\n\nHard.")]
     for name in ("a.md", "A.MARKDOWN", "a.txt", "standard input"):
-        assert parse_document(MARKDOWN.encode(), name) == Document(
+        assert read_stream(io.BytesIO(MARKDOWN.encode()), name) == Document(
             "Tides: a Log", "A. Harlow, name_less", "en-GB", chapters
         )
 
@@ -116,7 +117,7 @@ def test_html_page_is_recognised_by_content():
     page = """<!-- saved --><!DOCTYPE html><html lang=fr><title> Tides </title><meta name=Author content="A. Harlow">
     <h1>Tides</h1><p>Opening.<h2>One</h2><p>A.<h3>Sub</h3><h2>Two</h2><p>B."""
     chapters = [Chapter("Tides", "Tides\n\nOpening."), Chapter("One", "One\n\nA.\n\nSub"), Chapter("Two", "Two\n\nB.")]
-    assert parse_document(page.encode(), "a.txt") == Document("Tides", "A. Harlow", "fr", chapters)
+    assert read_stream(io.BytesIO(page.encode()), "a.txt") == Document("Tides", "A. Harlow", "fr", chapters)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ def test_html_page_is_recognised_by_content():
     ],
 )
 def test_declared_charset(declaration, text, saved_as):
-    assert parse_document(f"{declaration}<p>{text}".encode(saved_as), "a.html").chapters[0].text == text
+    assert read_stream(io.BytesIO(f"{declaration}<p>{text}".encode(saved_as)), "a.html").chapters[0].text == text
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
@@ -141,7 +142,7 @@ def test_declared_charset(declaration, text, saved_as):
     "unit", ["<a ", '<a b="', "<a b='", "<!--", "<title>", "<sup>", "[", "`", " ", "a", "a-\n", "é"]
 )
 def test_long_repetitive_input_is_read(name, unit):
-    assert parse_document(f"<b>Word</b> {unit * 10_000}.".encode(), name).chapters
+    assert read_stream(io.BytesIO(f"<b>Word</b> {unit * 10_000}.".encode()), name).chapters
 
 
 PIECES = '< > </ <p> </p> <h1> <li> <ol> <td> <pre> <br> <!-- --> <a " = & &#0; # \n \n\n - 1. | --- ``` [ ] : word'

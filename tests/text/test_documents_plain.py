@@ -1,3 +1,4 @@
+import io
 import re
 import textwrap
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corevoice.text.documents import parse_document
+from corevoice.text.documents import read_stream
 
 PARAGRAPHS = [
     "Chapter 1: The Long Road Out of the Valley",
@@ -22,7 +23,7 @@ BOOK = "\n\n".join(PARAGRAPHS)
 
 
 def read(text):
-    return parse_document(text.encode(), "a.txt")
+    return read_stream(io.BytesIO(text.encode()), "a.txt")
 
 
 def paragraphs(text):

@@ -69,10 +69,8 @@ def say(
     if live and (words or text or file not in (None, "-") or output not in (None, "-")):
         raise InputError("--live reads standard input, and plays it or streams it with -o -. Leave out the rest.")
 
-    def document(delivery: Delivery) -> Document:
-        found = _document([text_of(words), None if text is None else text_of([text])], file, encoding, max_characters)
-        delivery.check_language(found.language)
-        return found
+    def document() -> Document:
+        return _document([text_of(words), None if text is None else text_of([text])], file, encoding, max_characters)
 
     with terminal.progress_bar() as progress:
         opened = open_model(model_name(model, voice), precision, threads, progress, voices=voices_dir)
@@ -90,12 +88,14 @@ def say(
         if live:
             _stream(_arriving_text(encoding or "utf-8-sig"), delivery, output, format, rate)
         elif output in (None, "-"):
-            whole = "\n\n".join(chapter.text for chapter in document(delivery).chapters)
+            found = document()
+            delivery.check_language(found.language)
+            whole = "\n\n".join(chapter.text for chapter in found.chapters)
             check_text(whole, delivery.voice)
             _stream(whole, delivery, output, format, rate)
         else:
             target = Target(str(output), format, rate, captions, per_chapter, file)
-            seconds = save(delivery, document(delivery), target, progress)
+            seconds = save(delivery, document(), target, progress)
             spent, how = time.perf_counter() - start, f"{opened.name}, {opened.precision}"
             log.info("Wrote %s: %.1f s of speech in %.1f s (%s)", output, seconds, spent, how)
     if timings:

@@ -30,6 +30,7 @@ class Target:
 
 def save(delivery: Delivery, document: Document, target: Target, progress: Progress) -> float:
     """Returns the seconds of speech. Everything that can be refused is refused before any is rendered."""
+    delivery.check_language(document.language)
     path = as_path(target.path, "The output")
     in_folder = target.per_chapter or os.fspath(target.path).endswith(("/", os.sep))
     output = Output.choose(None if in_folder else path, target.format, target.rate, delivery.voice.rate)
@@ -50,9 +51,9 @@ def save(delivery: Delivery, document: Document, target: Target, progress: Progr
         chapters = Chapters(path, output)
         with chapters.held():
             chapters.speak(document, delivery, progress)
-            for finished, _ in chapters.finished if captions else ():
-                assert captions
-                write_captions((path / finished.file).with_suffix(captions.suffix), chapters.words(finished))
+            if captions:
+                for finished, _ in chapters.finished:
+                    write_captions((path / finished.file).with_suffix(captions.suffix), chapters.words(finished))
             if older := chapters.superseded():
                 log.warning("%s also holds chapters of an earlier run, now out of place: %s", path, ", ".join(older))
         return chapters.marks()[-1].end

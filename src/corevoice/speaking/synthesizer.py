@@ -21,7 +21,7 @@ from corevoice.speaking.voicing import merged_words, render
 from corevoice.text.documents import Chapter, Document, read_document
 from corevoice.text.user_lexicon import UserLexicon, load_lexicon
 
-LexiconSource = str | os.PathLike[str] | Mapping[str, str]
+LexiconSource = str | os.PathLike[str] | Mapping[str, str] | UserLexicon
 
 SLOWEST, FASTEST = 0.25, 4.0
 
@@ -54,7 +54,7 @@ class Synthesizer:
 
     def __init__(self, model: SpeechModel, lexicon: LexiconSource | None = None) -> None:
         self._model = model
-        self._lexicon = entries.entries() if (entries := _lexicon(lexicon)) else None
+        self._lexicon = _lexicon(lexicon) or None
         self.name: str = model.name
         self.precision: str = model.precision
         self.threads: int = model.runtime.engine.threads
@@ -131,7 +131,6 @@ class Synthesizer:
         """
         delivery = self._delivery(voice, speed, loudness, options)
         document = read_document(Path(text)) if isinstance(text, os.PathLike) else plain_document(_joined(text))
-        delivery.check_language(document.language)
         target = Target(path, format, rate, captions, per_chapter, text if isinstance(text, os.PathLike) else None)
         return save(delivery, document, target, progress or self._model.runtime.progress)
 
@@ -151,8 +150,8 @@ def plain_document(text: str) -> Document:
 
 
 def _lexicon(source: LexiconSource | None) -> UserLexicon | None:
-    if source is None:
-        return None
+    if source is None or isinstance(source, UserLexicon):
+        return source
     if isinstance(source, Mapping):
         return load_lexicon(source)
     if not (lexicon := load_lexicon(as_path(source, "A lexicon that is not a mapping"))):

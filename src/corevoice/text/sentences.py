@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from corevoice.text.spoken.rules import word_set
+
 LONGEST_SENTENCE = 1500  # characters; text with no stops is cut here
 
 _SLICE = 4096  # a long fragment is taken in slices, so the buffer stays small
@@ -39,34 +41,30 @@ _CLAUSE_END = re.compile(r"(?s:.*)(?:[,;:،](?=\s)|[—，、；：])")
 _WORD_END = re.compile(r"(?s:.*)\S(?=\s)")
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_NEVER_LAST = _set("mr mrs ms mx messrs mme mlle sra srta dra e.g i.e vs cf viz z.b")
-_ABBREVIATIONS = _set(
+_NEVER_LAST = word_set("mr mrs ms mx messrs mme mlle sra srta dra e.g i.e vs cf viz z.b")
+_ABBREVIATIONS = word_set(
     """dr prof st mt ft jr sr rev fr gen col capt lt sgt maj cpl pvt adm cmdr gov sen rep pres hon supt det insp esq
     ave blvd rd ln hwy apt ste sq inc ltd co corp bros dept univ assn govt approx est al ph.d avg misc dott sig ing
     jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri mon tbsp tsp oz lb lbs ud uds bzw"""
 )
-_BEFORE_NUMBERS = _set(
+_BEFORE_NUMBERS = word_set(
     "rs no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref"
 )
-_OPENERS = _set(
+_OPENERS = word_set(
     """A After All Also An And Are As At Be Because Before But By Can Did Do Does Don Each Even Every For From He Her
     Here His How However I If In Is It Its Just Let Many Meanwhile Most My Next No Nobody Not Now On Once One Our Please
     See She So Some Still That The Their Then There These They This Those Today We What When Where Which While Who Why
     With Would Yes Yet You Your"""
 )
-_TIME_FOLLOWERS = _set(
+_TIME_FOLLOWERS = word_set(
     """Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
     September October November December Eastern Central Mountain Pacific"""
 )
-_UNFINISHED = _set(
+_UNFINISHED = word_set(
     """a an and as at but by for from her his in into is its my of on or our said than that the their to was were when
     with your de del des di du el en et la le les y"""
 )
-_DIVISIONS = _set("chapter part book act scene section appendix prologue epilogue")
+_DIVISIONS = word_set("chapter part book act scene section appendix prologue epilogue")
 
 
 @dataclass(frozen=True, slots=True)

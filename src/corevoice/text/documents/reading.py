@@ -36,17 +36,13 @@ def read_document(path: Path, encoding: str | None = None, max_characters: int =
         raise InputError(f"Cannot read {name}: {reason(error)}. Check the path and its permissions.") from None
 
 
-def parse_document(
-    data: bytes, name: str, encoding: str | None = None, max_characters: int = MAX_CHARACTERS
-) -> Document:
-    """The document in `data`. `name` appears in errors, and its extension helps to tell the kind."""
-    return read_stream(io.BytesIO(data), name, encoding, max_characters)
-
-
 def read_stream(
     file: BinaryIO, name: str, encoding: str | None = None, max_characters: int = MAX_CHARACTERS
 ) -> Document:
-    """The document in a buffered binary stream such as `sys.stdin.buffer`. An endless stream is refused."""
+    """The document in a buffered binary stream such as `sys.stdin.buffer`. An endless stream is refused.
+
+    `name` appears in errors, and its extension helps to tell the kind.
+    """
     if max_characters < 1:
         raise InputError(f"--max-characters must be at least 1, not {max_characters}.")
     limit, suffix = Limit(name, max_characters), Path(name).suffix.lower()
