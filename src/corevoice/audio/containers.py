@@ -167,6 +167,8 @@ class _Reader:
                 self._feed.raise_failure()
                 if packet.size:
                     yield packet
+                elif packet.dts is None and packet.pos is None:
+                    break  # PyAV's mark of the end; past it, PyAV trips over any stream that began in mid-file
         except av.FFmpegError:
             self._stopped = True
         self._feed.raise_failure()
