@@ -93,7 +93,7 @@ def main():
         with ExitStack() as peers:
             peer = peers.enter_context(Peer(*settings))
             contenders = {best: (peer, fastest)}
-            if best == "avx512" and (narrowed := harness.without_avx512(folder)):
+            if best.startswith("avx512") and (narrowed := harness.without_avx512(folder)):
                 contenders["avx2"] = (peers.enter_context(Peer(*settings, **narrowed)), load("avx2", chosen.threads))
             speed(contenders, chosen.rounds)
             latency(fastest, peer, settings, chosen, path)

@@ -1,17 +1,13 @@
-// What each kernel takes. corevoice/kernels/definitions.py says what each computes.
+// What the vocoder kernels take. corevoice/kernels/definitions.py says what each computes.
 //
 // Activations are [rows][channels] with channels a multiple of kPanel. A weight matrix of `depth`
 // inputs is cut into slabs of kSlab inputs, each stored as [outputs / kPanel][inputs][kPanel], so
 // that a product reads it front to back. The layout is the same for every instruction set.
 #pragma once
 
-#include <cstddef>
-
-#include "workers.h"
+#include "transformer.h"
 
 namespace corevoice {
-
-using Index = std::ptrdiff_t;
 
 constexpr Index kPanel = 16;
 constexpr Index kSlab = 256;
@@ -46,36 +42,25 @@ struct Convolution {
 };
 
 struct Recurrence {
-  const float* gates;    // [rows][2 directions][input, output, forget, cell][hidden]
-  const float* weights;  // [2 directions][4 * hidden / kPanel][hidden][kPanel]
-  float* out;            // [rows][2 directions][hidden]
-  Index rows, hidden;
+  const float* gates;    // [rows][directions][input, output, forget, cell][hidden]
+  const float* weights;  // [directions][4 * hidden / kPanel][hidden][kPanel]
+  float* state;          // [directions][output, cell][hidden]: read before the first row, written after the last
+  float* out;            // [rows][directions][hidden]
+  Index rows, hidden, directions;
 };
 
-struct Attention {
-  const float* qkv;  // [rows][query, key, value][heads][width]
-  float* out;        // [rows][heads][width]
-  Index rows, heads, width;
-};
-
-struct LayerNorm {
-  const float* x;
-  const float* scale;
-  const float* shift;
-  float* out;
-  Index rows, channels;
-  float epsilon;
+struct VocoderKernels {
+  void (*convolve)(const Convolution&, Workers&);
+  void (*lstm)(const Recurrence&, Workers&);
 };
 
 struct Target {
   const char* name;
-  void (*convolve)(const Convolution&, Workers&);
-  void (*lstm)(const Recurrence&, Workers&);
-  void (*attend)(const Attention&, Workers&);
-  void (*layer_norm)(const LayerNorm&, Workers&);
+  const VocoderKernels* vocoder;
+  const TransformerKernels* transformer;
 };
 
-// The targets this CPU can run, fastest first, ending with a null pointer.
-const Target* const* supported_targets();
+// The targets this CPU can run, fastest first, ending with one that has no name.
+const Target* supported_targets();
 
 }  // namespace corevoice

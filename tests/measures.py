@@ -2,6 +2,11 @@
 
 import numpy as np
 
+from corevoice.kernels import instruction_sets
+
+# What follows a + helps only the transformer kernels.
+VECTOR_TARGETS = [name for name in instruction_sets() if "+" not in name]
+
 
 def snr(actual, expected):
     """The error's level below the expected signal's, in dB."""

@@ -1,4 +1,4 @@
-// The matrix product under every convolution, linear layer and attention head.
+// The matrix product under every convolution.
 #pragma once
 
 #include "simd.h"

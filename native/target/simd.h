@@ -39,6 +39,14 @@ COREVOICE_INLINE Vec sin_pi_squared(Vec x) {
   return z * (9.86960426f + z * (-32.4696621f + z * (42.7269204f + z * (-30.0984803f + z * (13.0367969f + z * -3.33572875f)))));
 }
 
+// 2^x for |x| < 126, to 2 parts in 10^7. A NaN stays a NaN.
+COREVOICE_INLINE Vec two_to_the(Vec x) {
+  using Bits = unsigned __attribute__((vector_size(kLanes * 4)));
+  const Vec rounded = x + (kRounder + 127), r = x - (rounded - (kRounder + 127));
+  const Vec power = 1.f + r * (0.69314698f + r * (0.24022242f + r * (0.05550733f + r * (0.00967151f + r * 0.00132647f))));
+  return power * (Vec)((Bits)rounded << 23);
+}
+
 // e^x, with x held to [-87, 87]. A NaN stays a NaN.
 COREVOICE_INLINE Vec exp(Vec x) {
   x = x < -87.f ? splat(-87.f) : x;
@@ -52,6 +60,13 @@ COREVOICE_INLINE Vec exp(Vec x) {
 
 COREVOICE_INLINE Vec sigmoid(Vec x) { return 1.f / (1.f + exp(-x)); }
 COREVOICE_INLINE Vec tanh(Vec x) { return 2.f * sigmoid(x + x) - 1.f; }
+
+// GELU, with erfc by formula 7.1.26 of Abramowitz and Stegun, which errs by at most 1.5e-7.
+COREVOICE_INLINE Vec erf_gelu(Vec x) {
+  const Vec size = x < 0 ? -x : x, t = 1.f / (1.f + 0.231641888f * size), power = -0.72134752f * x * x;
+  const Vec half_erfc = t * (0.127414796f + t * (-0.142248368f + t * (0.710706871f + t * (-0.726576014f + t * 0.530702715f))));
+  return (x < 0 ? Vec{} : x) - size * half_erfc * two_to_the(power < -80.f ? splat(-80.f) : power);
+}
 
 // The tanh form of GELU.
 COREVOICE_INLINE Vec gelu(Vec x) { return x * sigmoid(1.59576912f * (x + 0.044715f * x * x * x)); }

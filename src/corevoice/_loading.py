@@ -3,20 +3,26 @@
 import importlib
 import os
 import re
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from corevoice._errors import InputError, unknown
 from corevoice._files import reason
 from corevoice._reporting import Progress, Timings, log, no_progress
 from corevoice.kernels import Engine
-from corevoice.models import FAMILIES
+from corevoice.models import FAMILIES, MODEL_TYPES
+from corevoice.models.base import BaseModel, Runtime
 from corevoice.models.collection import Collection
-from corevoice.models.speech import Runtime, SpeechModel
+from corevoice.models.speech import SpeechModel
 from corevoice.speaking.synthesizer import LexiconSource, Synthesizer
 from corevoice.store import catalogue, downloads
+from corevoice.store.checkpoint import Settings, weight_files
 from corevoice.store.home import model_folder
 from corevoice.store.sources import Source, stored_entry
 
+_CONFIG = "config.json"
 _LIST_THEM = "`corevoice models list` shows the names; a hub id or a folder also serves."
 
 
@@ -33,7 +39,7 @@ def load(
 
     `threads` defaults to the physical cores that this process may use. `lexicon` applies to every call.
     """
-    opened = open_model(model, precision, threads, progress, **options)
+    opened = open_speech_model(model, precision, threads, progress, **options)
     synthesizer = Synthesizer(opened, lexicon)
     opened.prepare()
     return synthesizer
@@ -45,22 +51,33 @@ def open_model(
     threads: int | None = None,
     progress: Progress | None = None,
     **options: object,
-) -> SpeechModel:
+) -> BaseModel:
     """Checks the request and finds the model, without touching its weights."""
-    runtime = Runtime(Engine(threads), Timings(), progress or no_progress)
+    runtime = Runtime(Engine(threads), Timings(), progress or no_progress, precision)
 
-    def of_family(source: Source) -> SpeechModel:
+    def of_family(source: Source) -> Any:
         return importlib.import_module(f"corevoice.models.{source.family}").Model(source, runtime, **options)
 
-    opened: SpeechModel
+    opened: BaseModel
     if isinstance(model, str) and (default := catalogue.COLLECTIONS.get(model.lower())):
         opened = Collection(catalogue.ENTRIES[default], runtime, lambda entry: of_family(Source.of(entry)))
     else:
         opened = of_family(find_source(model))
-    if str(precision).lower() not in ("auto", opened.precision):
-        raise InputError(f"{opened.name} has no precision {precision!r}. Choose {opened.precision} or auto.")
     engine = runtime.engine
     log.debug("%s: %s on %d threads of %s", opened.name, opened.precision, engine.threads, engine.instruction_set)
+    return opened
+
+
+def open_speech_model(
+    model: str | os.PathLike[str],
+    precision: str = "auto",
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **options: object,
+) -> SpeechModel:
+    opened = open_model(model, precision, threads, progress, **options)
+    if not isinstance(opened, SpeechModel):
+        raise InputError(f"{opened.name} {opened.purpose}; it does not speak. Choose a model such as kokoro.")
     return opened
 
 
@@ -92,8 +109,10 @@ def _on_disk(path: Path) -> Source:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {reason(error)}.") from error
     listing = sorted({file.relative_to(folder).as_posix() for file in found})
-    family, files = _recognise(str(path), listing, on_disk=True)
-    return Source(str(folder / files[0]), family, folder, tuple(files))
+    if path.suffix == ".safetensors" and not path.is_dir():
+        return _on_disk(folder)
+    family, files = _recognise(str(path), listing, True, lambda: Settings.read(folder / _CONFIG))
+    return Source(str(folder if files[0] == _CONFIG else folder / files[0]), family, folder, tuple(files))
 
 
 def _on_hub(repository: str) -> Source:
@@ -104,15 +123,25 @@ def _on_hub(repository: str) -> Source:
     except downloads.Unavailable as error:
         known = [entry.repository for entry in catalogue.ENTRIES.values()]
         raise unknown("model", repository, known, f"It is no folder here, and {error}.") from error
-    family, files = _recognise(repository, listing, on_disk=False)
+
+    def config() -> Settings:
+        with tempfile.TemporaryDirectory() as folder:
+            return Settings.read(downloads.hub_file(repository, revision, _CONFIG, Path(folder)))
+
+    family, files = _recognise(repository, listing, False, config)
     return Source.of(catalogue.Entry(repository, family, repository, revision, dict.fromkeys(files)))
 
 
-def _recognise(name: str, listing: list[str], on_disk: bool) -> tuple[str, list[str]]:
-    for family in FAMILIES:
+def _recognise(name: str, listing: list[str], on_disk: bool, config: Callable[[], Settings]) -> tuple[str, list[str]]:
+    families: tuple[str, ...] = FAMILIES
+    if _CONFIG in listing and weight_files(listing):
+        if (model_type := config().get("model_type", str)) not in MODEL_TYPES:
+            raise InputError(f"{name} is a model of type {model_type!r}. corevoice runs: {', '.join(MODEL_TYPES)}.")
+        families = (MODEL_TYPES[model_type],)
+    for family in families:
         if files := importlib.import_module(f"corevoice.models.{family}").recognise(name, listing, on_disk):
             return family, files
     raise InputError(
-        f"{name} does not hold one model that corevoice knows. Give Kokoro's model.onnx or its folder, "
-        "or a Piper voice's .onnx file with its .onnx.json beside it."
+        f"{name} does not hold one model that corevoice knows. Give a folder with config.json and model.safetensors, "
+        "Kokoro's model.onnx or its folder, or a Piper voice's .onnx file with its .onnx.json beside it."
     )

@@ -1,4 +1,4 @@
-"""Each kernel against its NumPy definition, on every instruction set that this CPU runs."""
+"""Each vocoder kernel against its NumPy definition, on every instruction set that this CPU runs."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from measures import snr
+from measures import VECTOR_TARGETS, snr
 
 from corevoice.kernels import (
     Engine,
     Intake,
     definitions,
-    instruction_sets,
     pack_conv,
     pack_linear,
     pack_recurrent,
@@ -24,7 +23,7 @@ from corevoice.kernels import (
 METHOD_TAPS = {"direct": (1, 12), "winograd8": (2, 5), "winograd8_lean": (2, 3), "fft16": (2, 11), "fft32": (2, 16)}
 
 
-@pytest.fixture(scope="module", params=instruction_sets())
+@pytest.fixture(scope="module", params=VECTOR_TARGETS)
 def engine(request):
     return Engine(2, request.param)
 
@@ -125,19 +124,11 @@ def test_lstm(engine, rows, hidden):
     assert snr(engine.lstm(gates, pack_recurrent(recurrent)), definitions.lstm(gates, recurrent)) > 110
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
-@given(rows=st.integers(1, 520), heads=st.integers(1, 3), width=st.sampled_from([16, 48, 64]), spread=st.integers(1, 6))
-def test_attention(engine, rows, heads, width, spread):
-    qkv = spread * normal(np.random.default_rng(rows), rows, 3 * heads * width)
-    assert snr(engine.attention(qkv, heads), definitions.attention(qkv, heads)) > 100
-
-
-@settings(max_examples=20, derandomize=True, deadline=None)
-@given(rows=st.integers(1, 100), channels=st.sampled_from([16, 128, 768]))
-def test_layer_norm(engine, rows, channels):
-    rng = np.random.default_rng(rows)
-    x, (scale, shift) = 5 + normal(rng, rows, channels), normal(rng, 2, channels)
-    assert snr(engine.layer_norm(x, scale, shift, 1e-5), definitions.layer_norm(x, scale, shift, 1e-5)) > 110
+def test_an_lstm_in_one_direction_carries_its_state_between_calls(engine):
+    rng, state = np.random.default_rng(0), np.zeros((1, 96), np.float32)
+    gates, recurrent = 3 * normal(rng, 30, 4 * 48), normal(rng, 1, 4 * 48, 48) / 16
+    pieces = [engine.lstm(piece, pack_recurrent(recurrent), state) for piece in np.split(gates, [1, 12])]
+    assert snr(np.vstack(pieces), definitions.lstm(gates, recurrent)) > 110
 
 
 ONES = np.ones((8, 16), np.float32)
@@ -155,8 +146,7 @@ SQUARE = pack_conv(np.ones((16, 16, 3), np.float32), None)
         (lambda engine: engine.conv(ONES, SQUARE, Intake(scale=ONES[0, :4])), "per-channel"),
         (lambda engine: engine.conv(ONES, SQUARE, dilation=0), "out of range"),
         (lambda engine: engine.conv(ONES, SQUARE, moments=ONES.copy()), "moments"),
-        (lambda engine: engine.lstm(np.ones((2, 128), np.float32), ONES), "weights do not fit"),
-        (lambda engine: engine.attention(np.ones((2, 48), np.float32), 2), "width"),
+        (lambda engine: engine.lstm(np.ones((2, 128), np.float32), ONES[:2]), "weights do not fit"),
     ],
 )
 def test_wrong_shapes_are_refused(call, message):

@@ -5,11 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
-from measures import band_distance, snr
+from measures import VECTOR_TARGETS, band_distance, snr
 from oracles import KokoroOracle, kokoro_stage_pairs
 
 import corevoice
-from corevoice.kernels import instruction_sets
 from corevoice.models.kokoro.voices import PUBLISHED, PublishedVoices, parse_blend
 from corevoice.store import catalogue
 from corevoice.text.kokoro_symbols import SYMBOL_IDS
@@ -27,7 +26,7 @@ def reference(oracle):
     return oracle(PHONEMES, "af_heart")
 
 
-@pytest.mark.parametrize("instruction_set", instruction_sets())
+@pytest.mark.parametrize("instruction_set", VECTOR_TARGETS)
 def test_every_stage_matches_the_graph(reference, instruction_set, monkeypatch):
     monkeypatch.setenv("COREVOICE_ISA", instruction_set)
     model = corevoice.load("kokoro")._model

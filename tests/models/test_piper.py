@@ -5,12 +5,11 @@ import json
 import numpy as np
 import onnx
 import pytest
-from measures import snr
+from measures import VECTOR_TARGETS, snr
 from onnx import helper, numpy_helper
 from oracles import piper_without_noise
 
 import corevoice
-from corevoice.kernels import instruction_sets
 
 PHONEMES = "ðə kwˈɪk bɹˈaʊn fˈɒks dʒˈʌmps, ænd ɹˈʌnz."
 QUIET = {"noise_scale": 0, "noise_w": 0}
@@ -19,7 +18,7 @@ QUIET = {"noise_scale": 0, "noise_w": 0}
 @pytest.mark.parametrize("name", ["en_US-ljspeech-medium", "en_GB-cori-high"])
 def test_native_output_matches_the_graph(published, name, monkeypatch, caplog):
     expected = piper_without_noise(published(name)[0], PHONEMES, speed=1.25)
-    for instruction_set in instruction_sets():
+    for instruction_set in VECTOR_TARGETS:
         monkeypatch.setenv("COREVOICE_ISA", instruction_set)
         assert snr(corevoice.load(name).render(PHONEMES, speed=1.25, **QUIET).samples, expected) > 60
     assert "runs whole" not in caplog.text

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from corevoice._errors import InputError, unknown
-from corevoice._loading import find_source, open_model
+from corevoice._loading import find_source, open_model, open_speech_model
 from corevoice._reporting import log
 from corevoice.cli import terminal
 from corevoice.cli.choosing import model_name
@@ -27,7 +27,7 @@ def voices(
     verbose: terminal.Verbose = False,
 ) -> None:
     """List a model's voices and their languages."""
-    found = open_model(model_name(model, None), voices=voices_dir).voices()
+    found = open_speech_model(model_name(model, None), voices=voices_dir).voices()
     print(json.dumps([voice._asdict() for voice in found], ensure_ascii=False) if as_json else terminal.table(found))
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from corevoice._errors import InputError
-from corevoice._loading import open_model
+from corevoice._loading import open_speech_model
 from corevoice.cli import terminal
 from corevoice.cli.choosing import model_name
 from corevoice.cli.text_arguments import text_of
@@ -28,7 +28,7 @@ def phonemes(
     verbose: terminal.Verbose = False,
 ) -> None:
     """Show what would be said, without loading any weights."""
-    opened = open_model(model_name(model, voice), voices=voices_dir)
+    opened = open_speech_model(model_name(model, voice), voices=voices_dir)
     delivery = prepare_delivery(opened, voice, language=language, lexicon=lexicon)
     for line in _lines(text_of(text)):
         words = [

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from corevoice._loading import open_model
+from corevoice._loading import open_speech_model
 from corevoice.cli import terminal
 from corevoice.measure.bench import Result
 from corevoice.measure.bench import bench as run_bench
@@ -39,7 +39,7 @@ def bench(
     """Measure load time, first audio, speed, memory and each stage on this machine."""
     with terminal.progress_bar() as progress:
         openers = [
-            functools.partial(open_model, model, mode, threads, progress, voices=voices_dir)
+            functools.partial(open_speech_model, model, mode, threads, progress, voices=voices_dir)
             for mode in precision or ["auto"]
         ]
         opened, *_ = [opener() for opener in openers]  # refuses a bad mode before any is measured

@@ -14,7 +14,7 @@ from typer import Option
 
 from corevoice._errors import InputError
 from corevoice._files import writing
-from corevoice._loading import open_model
+from corevoice._loading import open_speech_model
 from corevoice._reporting import Timings, log
 from corevoice.audio import playback
 from corevoice.audio.encoder import encoding as encoded
@@ -73,7 +73,7 @@ def say(
         return _document([text_of(words), None if text is None else text_of([text])], file, encoding, max_characters)
 
     with terminal.progress_bar() as progress:
-        opened = open_model(model_name(model, voice), precision, threads, progress, voices=voices_dir)
+        opened = open_speech_model(model_name(model, voice), precision, threads, progress, voices=voices_dir)
         delivery = prepare_delivery(
             opened,
             voice,

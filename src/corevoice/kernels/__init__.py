@@ -1,17 +1,23 @@
 """The typed face of the native kernels. `definitions` says in NumPy what each computes."""
 
+from corevoice.kernels._native import Layer, Norm
 from corevoice.kernels.arrays import PANEL, Floats, Workspace, pad_axis, padded
+from corevoice.kernels.cache import Cache
 from corevoice.kernels.cpu import instruction_sets, usable_threads
-from corevoice.kernels.engine import Engine, Intake
+from corevoice.kernels.engine import Engine, Intake, Turn
 from corevoice.kernels.packing import LAYOUT_VERSION, PackedConv, pack_conv, pack_linear, pack_recurrent, polyphase
 
 __all__ = [
     "LAYOUT_VERSION",
     "PANEL",
+    "Cache",
     "Engine",
     "Floats",
     "Intake",
+    "Layer",
+    "Norm",
     "PackedConv",
+    "Turn",
     "Workspace",
     "instruction_sets",
     "pack_conv",

@@ -1,6 +1,28 @@
 from corevoice.kernels.arrays import Floats
+from corevoice.kernels.strips import Activation, Bytes, Format
+
+LEVELS: tuple[int, ...]
 
 def targets() -> list[str]: ...
+def block_bytes(format: Format) -> int: ...
+
+class Norm:
+    def __init__(self, scale: Floats, shift: Floats | None, epsilon: float, centred: bool) -> None: ...
+
+class Layer:
+    def __init__(
+        self,
+        weights: Bytes,
+        format: Format,
+        inputs: int,
+        outputs: int,
+        bias: Floats | None,
+        norm: Norm | None,
+        activation: Activation,
+    ) -> None: ...
+
+class Cache:
+    def __init__(self, keys: Bytes, values: Bytes, format: Format, width: int, capacity: int) -> None: ...
 
 class Engine:
     def __init__(self, target: str, threads: int) -> None: ...
@@ -24,6 +46,22 @@ class Engine:
         accumulate: bool,
         moments: Floats | None,
     ) -> None: ...
-    def lstm(self, gates: Floats, weights: Floats, out: Floats) -> None: ...
-    def attend(self, qkv: Floats, heads: int, out: Floats) -> None: ...
-    def layer_norm(self, x: Floats, scale: Floats, shift: Floats, epsilon: float, out: Floats) -> None: ...
+    def lstm(self, gates: Floats, weights: Floats, state: Floats, out: Floats) -> None: ...
+    def linear(self, layer: Layer, x: Floats, out: Floats, column: int, residual: Floats | None) -> None: ...
+    def attend_cached(
+        self,
+        cache: Cache,
+        length: int,
+        x: Floats,
+        heads: int,
+        reach: int,
+        query_norm: Norm | None,
+        key_norm: Norm | None,
+        rotation: Floats | None,
+        adjacent_pairs: bool,
+        out: Floats | None,
+        probabilities: Floats | None,
+    ) -> None: ...
+    def normalise(self, norm: Norm, x: Floats, out: Floats) -> None: ...
+    def quantise(self, weights: Floats, format: Format, out: Bytes) -> None: ...
+    def sweep(self, bytes: Bytes) -> int: ...

@@ -1,11 +1,24 @@
 """What each kernel computes, in plain NumPy and double precision, on weights as checkpoints hold them."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corevoice.kernels._native import LEVELS
 from corevoice.kernels.engine import UNCHANGED, Intake
+from corevoice.kernels.strips import (
+    BLOCK,
+    STRIP,
+    Activation,
+    Bytes,
+    Format,
+    from_bf16,
+    strip_bytes,
+    to_bf16,
+    to_multiple,
+)
 
 Array = NDArray[Any]
 
@@ -38,27 +51,85 @@ def conv(
 
 
 def lstm(gates: Array, recurrent: Array) -> Array:
-    rows, hidden = len(gates), recurrent.shape[2]
-    out = np.zeros((rows, 2, hidden))
-    for direction, order in enumerate([range(rows), range(rows)[::-1]]):
+    rows, directions, hidden = len(gates), len(recurrent), recurrent.shape[2]
+    out = np.zeros((rows, directions, hidden))
+    for direction, order in enumerate([range(rows), range(rows)[::-1]][:directions]):
         state, cell = np.zeros(hidden), np.zeros(hidden)
         for row in order:
-            summed = (gates[row].reshape(2, -1)[direction] + recurrent[direction] @ state).reshape(4, hidden)
+            summed = (gates[row].reshape(directions, -1)[direction] + recurrent[direction] @ state).reshape(4, hidden)
             admit, emit, keep = (1 + np.tanh(summed[:3] / 2)) / 2
             cell = keep * cell + admit * np.tanh(summed[3])
             out[row, direction] = state = emit * np.tanh(cell)
     return out.reshape(rows, -1)
 
 
-def attention(qkv: Array, heads: int) -> Array:
-    query, key, value = qkv.astype(np.float64).reshape(len(qkv), 3, heads, -1).transpose(1, 2, 0, 3)
-    scores = query @ key.transpose(0, 2, 1) / np.sqrt(query.shape[-1])
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    mixed: Array = weights / weights.sum(axis=-1, keepdims=True) @ value
-    return mixed.transpose(1, 0, 2).reshape(len(qkv), -1)
-
-
-def layer_norm(x: Array, scale: Array, shift: Array, epsilon: float) -> Array:
+def normalise(x: Array, scale: Array, shift: Array | None, epsilon: float, centred: bool) -> Array:
     x = x.astype(np.float64)
-    normal: Array = (x - x.mean(axis=1, keepdims=True)) / np.sqrt(x.var(axis=1, keepdims=True) + epsilon)
-    return normal * scale + shift
+    x = x - centred * x.mean(axis=-1, keepdims=True)
+    normal: Array = x / np.sqrt((x**2).mean(axis=-1, keepdims=True) + epsilon)
+    return normal * scale + (0 if shift is None else shift)
+
+
+def unpack(packed: Bytes, format: Format) -> Array:
+    """The [outputs, inputs] matrix that strips stand for, both filled up to multiples of 32."""
+    strips = len(packed)
+    if format in ("fp32", "fp16"):
+        values = packed.view(np.float32 if format == "fp32" else np.float16).reshape(strips, -1, STRIP, 1)
+    elif format in ("bf16", "bf16_products"):
+        values = from_bf16(packed.view(np.uint16)).reshape(strips, -1, STRIP, 2)
+    else:
+        blocks = packed.shape[1] // strip_bytes(BLOCK, format)
+        scales, codes = np.split(packed, [2 * STRIP * blocks], axis=1)
+        codes = codes.reshape(strips, blocks, -1, STRIP, 4).astype(np.int64)
+        integers = codes - 128 if format == "int8" else np.take(LEVELS, np.stack([codes & 15, codes >> 4], axis=3))
+        in_order = (
+            integers.reshape(strips, blocks, 8, STRIP, 4).transpose(0, 1, 3, 4, 2).reshape(strips, blocks, STRIP, -1)
+        )
+        values = in_order * from_bf16(scales.copy().view(np.uint16)).reshape(strips, blocks, STRIP, 1)
+    return values.transpose(0, 2, 1, 3).reshape(strips * STRIP, -1).astype(np.float64)
+
+
+def round_inputs(x: Array, format: Format) -> Array:
+    """Rows as a product with weights in `format` sees them."""
+    if format == "bf16_products":
+        return from_bf16(to_bf16(x.astype(np.float32)))
+    if format not in ("int8", "int4"):
+        return x
+    pairs = to_multiple(x.astype(np.float64), 1, BLOCK).reshape(len(x), -1, 2, 2, 8)  # block, half, partner, word
+    peak = np.maximum(abs(pairs).max(axis=(2, 3, 4)), abs(pairs.sum(axis=3)).max(axis=(2, 3)))
+    length = np.sqrt((pairs**2).sum(axis=(3, 4))).max(axis=2)
+    scale = np.maximum(np.maximum(peak / 127, length / 179), 1e-18)[..., None, None, None]
+    return (np.round(pairs / scale) * scale).reshape(len(x), -1)[:, : x.shape[1]]
+
+
+def linear(x: Array, weight: Array, bias: Array, activation: Activation) -> Array:
+    """With swiglu, the first half of `weight` and `bias` makes the gates."""
+    y: Array = x.astype(np.float64) @ weight.T + bias
+    if activation == "swiglu":
+        gates, values = np.split(y, 2, axis=1)
+        return gates * (1 + np.tanh(gates / 2)) / 2 * values
+    if activation == "gelu":
+        return y * (1 + np.vectorize(math.erf)(y / math.sqrt(2))) / 2
+    return {"none": y, "relu": np.maximum(y, 0), "tanh": np.tanh(y)}[activation]
+
+
+def rotate(x: Array, rotation: Array, adjacent_pairs: bool) -> Array:
+    """`x` is [rows, heads, width]."""
+    cosines, sines = np.split(rotation[:, None], 2, axis=2)
+    pair, turned = np.arange(cosines.shape[2]), x.astype(np.float64)
+    first, second = (2 * pair, 2 * pair + 1) if adjacent_pairs else (pair, pair + len(pair))
+    turned[..., first] = x[..., first] * cosines - x[..., second] * sines
+    turned[..., second] = x[..., second] * cosines + x[..., first] * sines
+    return turned
+
+
+def attend(queries: Array, keys: Array, values: Array, reach: int = 0) -> tuple[Array, Array]:
+    """The output and the probabilities, from [rows, heads, width] each. With a reach, the queries are the last rows."""
+    keys, values = (np.repeat(array, queries.shape[1] // array.shape[1], axis=1) for array in (keys, values))
+    scores = queries.astype(np.float64).transpose(1, 0, 2) @ keys.transpose(1, 2, 0) / np.sqrt(queries.shape[2])
+    if reach:
+        behind = np.arange(len(keys) - len(queries), len(keys))[:, None] - np.arange(len(keys))
+        scores[:, (behind < 0) | (behind >= reach)] = -np.inf
+    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return (weights @ values.transpose(1, 0, 2)).transpose(1, 0, 2).reshape(len(queries), -1), weights

@@ -3,11 +3,16 @@
 import numbers
 from typing import NamedTuple
 
+import numpy as np
+
 from corevoice._errors import InputError
 from corevoice.kernels import _native
+from corevoice.kernels._native import Layer, Norm
 from corevoice.kernels.arrays import Floats, empty
+from corevoice.kernels.cache import Cache
 from corevoice.kernels.cpu import chosen_instruction_set, usable_threads
 from corevoice.kernels.packing import PackedConv
+from corevoice.kernels.strips import Bytes, Format, pack_strips
 
 MAX_THREADS = 256
 
@@ -21,7 +26,16 @@ class Intake(NamedTuple):
     leak: float = 1.0
 
 
-UNCHANGED = Intake()
+class Turn(NamedTuple):
+    """What attention does to each query and new key first: a norm over its head, then a rotation."""
+
+    query_norm: Norm | None = None
+    key_norm: Norm | None = None
+    rotation: Floats | None = None  # [rows, 2 * pairs]: the cosines, then the sines
+    adjacent_pairs: bool = False  # element 2i turns with 2i + 1, rather than i with i + pairs
+
+
+UNCHANGED, UNTURNED = Intake(), Turn()
 
 
 class Engine:
@@ -67,19 +81,67 @@ class Engine:
         )  # fmt: skip
         return out
 
-    def lstm(self, gates: Floats, recurrent: Floats) -> Floats:
-        """Both directions of an LSTM, from its projected inputs [rows, 2 * 4 * hidden] to [rows, 2 * hidden]."""
+    def lstm(self, gates: Floats, recurrent: Floats, state: Floats | None = None) -> Floats:
+        """An LSTM in one direction or two, from its projected inputs [rows, directions * 4 * hidden].
+
+        `state`, [directions, 2 * hidden], carries the output and the cell from one call to the next.
+        """
         out = empty(len(gates), gates.shape[1] // 4)
-        self._native.lstm(gates, recurrent, out)
+        if state is None:
+            state = np.zeros((len(recurrent), 2 * out.shape[1] // len(recurrent)), np.float32)
+        self._native.lstm(gates, recurrent, state, out)
+        return out
+
+    def pack(self, weight: Floats, format: Format) -> Bytes:
+        """The weights of a `Layer`, from [outputs, inputs]."""
+        return pack_strips(self._native, weight, format)
+
+    def linear(self, layer: Layer, x: Floats, out: Floats, column: int = 0, residual: Floats | None = None) -> Floats:
+        """activation(norm(x) · weights + bias) + residual, into `out` from `column` on. `out` may be `residual`.
+
+        The rows of `x` may lie anywhere and overlap. A row's result does not depend on the other rows.
+        """
+        self._native.linear(layer, x, out, column, residual)
+        return out
+
+    def attend(
+        self,
+        cache: Cache,
+        x: Floats,
+        heads: int,
+        reach: int = 0,
+        turn: Turn = UNTURNED,
+        out: Floats | None = None,
+        probabilities: Floats | None = None,
+    ) -> Floats:
+        """Each row of `x` holds `heads` queries and then, optionally, keys and values that join the cache first.
+
+        A row sees itself and `reach - 1` positions before it, or with a reach of 0 the whole cache. With no heads this
+        only fills the cache. `probabilities`, [heads, rows, positions], receives what each query attended to.
+        """
+        rows, channels = x.shape
+        added = rows if channels > heads * cache.width else 0
+        if cache.length + added > cache.capacity:
+            cache.make_room(added, reach)
+        if out is None:
+            out = np.empty((rows, heads * cache.width), np.float32)
+        self._native.attend_cached(cache.native, cache.length, x, heads, reach, *turn, out, probabilities)
+        cache.length += added
         return out
 
     def attention(self, qkv: Floats, heads: int) -> Floats:
         """Unmasked self-attention, from [rows, 3 * channels] to [rows, channels]."""
-        out = empty(len(qkv), qkv.shape[1] // 3)
-        self._native.attend(qkv, heads, out)
+        cache = Cache(heads, qkv.shape[1] // (3 * heads), len(qkv))
+        return self.attend(cache, qkv, heads, out=empty(len(qkv), qkv.shape[1] // 3))
+
+    def normalise(self, x: Floats, norm: Norm) -> Floats:
+        out = empty(*x.shape)
+        self._native.normalise(norm, x, out)
         return out
 
     def layer_norm(self, x: Floats, scale: Floats, shift: Floats, epsilon: float) -> Floats:
-        out = empty(*x.shape)
-        self._native.layer_norm(x, scale, shift, epsilon, out)
-        return out
+        return self.normalise(x, Norm(scale, shift, epsilon, centred=True))
+
+    def sweep(self, data: Bytes) -> int:
+        """Sums `data` as 32-bit words, as fast as these threads can read it."""
+        return self._native.sweep(data)

@@ -82,8 +82,8 @@ def polyphase(weight: Floats, stride: int) -> Floats:
 
 
 def pack_recurrent(weight: Floats) -> Floats:
-    """An LSTM's recurrent weights, [2 directions, 4 * hidden, hidden] with gates in ONNX's order."""
+    """An LSTM's recurrent weights, [directions, 4 * hidden, hidden] with gates in ONNX's order."""
     hidden = weight.shape[2]
-    packed = empty(2, 4 * hidden * hidden)
-    packed[:] = weight.reshape(2, -1, PANEL, hidden).transpose(0, 1, 3, 2).reshape(2, -1)
+    packed = empty(len(weight), 4 * hidden * hidden)
+    packed[:] = weight.reshape(len(weight), -1, PANEL, hidden).transpose(0, 1, 3, 2).reshape(packed.shape)
     return packed

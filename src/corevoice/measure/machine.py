@@ -3,9 +3,13 @@
 import platform
 import re
 import sys
+import time
 from pathlib import Path
 
+import numpy as np
 import psutil
+
+from corevoice.kernels import Engine
 
 
 def _proc_field(file: str, name: str) -> str | None:
@@ -30,3 +34,13 @@ def peak_memory_bytes() -> int:
     import resource
 
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def memory_read_rate(engine: Engine) -> float:
+    """Bytes a second that the engine's threads read from memory: the best of five passes over 512 MB."""
+    data, seconds = np.ones(1 << 29, np.uint8), []
+    for _ in range(5):
+        start = time.perf_counter()
+        engine.sweep(data)
+        seconds.append(time.perf_counter() - start)
+    return len(data) / min(seconds)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from corevoice._errors import unknown
-from corevoice.models.speech import Runtime, SpeechModel, Voice, VoiceInfo
+from corevoice.models.base import Runtime
+from corevoice.models.speech import SpeechModel, Voice, VoiceInfo
 from corevoice.store import catalogue
 from corevoice.store.catalogue import Entry
 from corevoice.store.sources import stored_entries

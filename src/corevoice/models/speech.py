@@ -1,27 +1,16 @@
 """What the speaking pipeline needs of a model."""
 
-import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from corevoice._errors import InputError
-from corevoice._reporting import Progress, Timings
-from corevoice.kernels import Engine, Floats
+from corevoice.kernels import Floats
+from corevoice.models.base import BaseModel
 from corevoice.text.user_lexicon import UserLexicon
 from corevoice.text.words import Word
-
-
-@dataclass(frozen=True)
-class Runtime:
-    """What a model runs on and reports to."""
-
-    engine: Engine
-    timings: Timings
-    progress: Progress
 
 
 class VoiceInfo(NamedTuple):
@@ -48,18 +37,8 @@ class Voice:
     has_durations: Callable[[], bool] = lambda: True
 
 
-class SpeechModel(ABC):
-    """Making one reads no weights: `prepare` does, or else the first rendering."""
-
-    precision: ClassVar[str] = "fp32"
-
-    def __init__(self, name: str, runtime: Runtime) -> None:
-        self.name, self.runtime = name, runtime
-        self.lock = threading.RLock()  # passes share buffers, so they take turns
-
-    @abstractmethod
-    def prepare(self, verify: bool = False) -> None:
-        """Downloads, converts and maps whatever is not ready. `verify` checks every stored byte."""
+class SpeechModel(BaseModel):
+    purpose = "speaks, with `corevoice say`"
 
     @abstractmethod
     def voices(self) -> list[VoiceInfo]: ...
@@ -68,7 +47,3 @@ class SpeechModel(ABC):
     def voice(
         self, name: str | None, language: str | None, lexicon: UserLexicon | None, **options: object
     ) -> Voice: ...
-
-    def refuse_options(self, options: dict[str, object], known: str) -> None:
-        if unwanted := [name for name, value in options.items() if value is not None]:
-            raise InputError(f"{self.name} has no option {unwanted[0]!r}. It takes {known}.")

@@ -15,11 +15,12 @@ from corevoice.store.tensor_file import Damaged, Tensor, TensorFile
 
 
 def prepared_weights(
-    source: Source, precision: str, recipe: int, convert: Callable[[Path], Iterable[Tensor]], verify: bool = False
+    source: Source, precision: str, recipe: int | str, convert: Callable[[Path], Iterable[Tensor]], verify: bool = False
 ) -> TensorFile:
     """Maps the prepared weights, first making them with `convert` if they are missing, outdated or damaged.
 
-    `recipe` is the version of `convert`. `verify` checks every byte even of a file that looks untouched.
+    `convert` is given the first of the source's files, and `recipe` is its version.
+    `verify` checks every byte even of a file that looks untouched.
     """
     path = prepared_folder(source.name) / f"{precision}.weights"
     header = {"model": source.name, "checkpoint": source.fingerprint(), "layout": LAYOUT_VERSION, "recipe": recipe}
@@ -44,14 +45,14 @@ def prepared_weights(
                 return file
         except Damaged as damage:
             log.warning("%s is damaged (%s); preparing it again", path, damage)
-        checkpoint = source.file(source.files[0])
-        log.info("Preparing the weights of %s, once, in %s", source.name, path.parent)
+        tensors = convert(source.file(source.files[0]))
+        log.info("Preparing the %s weights of %s, once, in %s", precision, source.name, path.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)
         for leftover in path.parent.glob(".*"):  # of a conversion that was killed
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
         try:
-            tensor_file.write(path, convert(checkpoint), header)
+            tensor_file.write(path, tensors, header)
         finally:
             with suppress(OSError):
                 path.parent.rmdir()  # succeeds only if the conversion failed and left it empty

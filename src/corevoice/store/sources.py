@@ -12,6 +12,7 @@ from corevoice._files import atomic_write, reason
 from corevoice._reporting import log
 from corevoice.store import downloads
 from corevoice.store.catalogue import Entry
+from corevoice.store.checkpoint import Settings, weight_files
 from corevoice.store.home import changing, home, model_folder, prepared_folder
 
 _ORIGIN = "origin.json"  # the entry that a downloaded folder came from, with the hash of each file in it
@@ -23,7 +24,7 @@ class Source:
     name: str  # a catalogue name, a hub id or an absolute path
     family: str
     folder: Path
-    files: tuple[str, ...]  # what the family reads from `folder`, the checkpoint first
+    files: tuple[str, ...]  # what the family reads from `folder`: first a graph, or the config of safetensors
     entry: Entry | None = None  # None for the user's own files
 
     @classmethod
@@ -35,10 +36,13 @@ class Source:
         if self.entry:
             return self.entry.revision
         try:
-            status = (self.folder / self.files[0]).stat()
+            statuses = [(self.folder / name).stat() for name in weight_files(self.files) or self.files[:1]]
         except OSError as error:
-            raise InputError(f"Cannot read {self.folder / self.files[0]}: {reason(error)}.") from error
-        return f"{status.st_size}:{status.st_mtime_ns}"
+            raise InputError(f"Cannot read {error.filename}: {reason(error)}.") from error
+        return " ".join(f"{status.st_size}:{status.st_mtime_ns}" for status in statuses)
+
+    def settings(self, name: str) -> Settings:
+        return Settings.read(self.file(name))
 
     def file(self, name: str) -> Path:
         """The path of `name`. A hub's file is checked, and downloaded if it is missing or damaged."""

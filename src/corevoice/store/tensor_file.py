@@ -32,18 +32,27 @@ class Damaged(Exception):
 
 class Tensor(NamedTuple):
     name: str
-    values: NDArray[Any]
+    values: NDArray[Any] | Iterable[NDArray[Any]]  # or its slices along the first axis, made as they are written
     notes: dict[str, Any] | None = None
 
 
 def write(path: Path, tensors: Iterable[Tensor], header: dict[str, Any]) -> None:
     entries, checksum = {}, 0
+
+    def append(data: bytes | memoryview) -> None:
+        nonlocal checksum
+        file.write(data)
+        checksum = zlib.crc32(data, checksum)
+
     with atomic_write(path) as file:
         for name, values, notes in tensors:
-            entries[name] = {"at": file.tell(), "shape": values.shape, "type": values.dtype.str, "notes": notes or {}}
-            for data in (np.ascontiguousarray(values).reshape(-1).view(np.uint8).data, bytes(-values.nbytes % 64)):
-                file.write(data)
-                checksum = zlib.crc32(data, checksum)
+            entry: dict[str, Any] = {"at": file.tell(), "notes": notes or {}}
+            for piece in [values] if isinstance(values, np.ndarray) else values:
+                shape = (entry["shape"][0] + len(piece), *piece.shape[1:]) if "shape" in entry else piece.shape
+                entry |= {"shape": shape, "type": piece.dtype.str}
+                append(np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data)
+            append(bytes(-file.tell() % 64))
+            entries[name] = entry
         # The file's date is set to `sealed`, which lies in the past and which any file system can hold.
         # While it keeps that date nothing has written to it, and loading need not read it all.
         sealed = int(time.time()) // 2 * 2 - 4

@@ -15,10 +15,11 @@ from corevoice._errors import InputError
 from corevoice._files import as_path
 from corevoice.kernels import Floats
 from corevoice.layers.weights import Weights
+from corevoice.models.base import Runtime
 from corevoice.models.kokoro.network import SAMPLES_PER_FRAME, Network
 from corevoice.models.kokoro.source import RATE
 from corevoice.models.kokoro.voices import DEFAULT, SHAPE, OwnVoices, PublishedVoices, parse_blend
-from corevoice.models.speech import Rendering, Runtime, SpeechModel, Voice, VoiceInfo
+from corevoice.models.speech import Rendering, SpeechModel, Voice, VoiceInfo
 from corevoice.store.prepared import prepared_weights
 from corevoice.store.sources import Source
 from corevoice.store.tensor_file import Tensor

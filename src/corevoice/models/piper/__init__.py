@@ -11,9 +11,10 @@ import numpy as np
 from corevoice._errors import InputError, unknown, within
 from corevoice._reporting import log
 from corevoice.layers.weights import Weights
+from corevoice.models.base import Runtime
 from corevoice.models.piper.network import Network
 from corevoice.models.piper.sessions import GraphRejected, Request, WholeGraph
-from corevoice.models.speech import Rendering, Runtime, SpeechModel, Voice, VoiceInfo
+from corevoice.models.speech import Rendering, SpeechModel, Voice, VoiceInfo
 from corevoice.store.home import prepared_folder
 from corevoice.store.prepared import prepared_weights
 from corevoice.store.sources import Source

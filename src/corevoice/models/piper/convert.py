@@ -34,8 +34,9 @@ def convert(path: Path, engine: Engine, scratch: Path) -> Iterator[Tensor]:
             reason = error if isinstance(error, Unrecognised) else "its layers do not fit together as VITS's do"
             if durations := find_durations(model):
                 model.graph.output.append(onnx.ValueInfoProto(name=durations))
-            tensors = [Tensor("graph", np.frombuffer(model.SerializeToString(), np.uint8), {"reason": str(reason)})]
-            WholeGraph(tensors[0].values.tobytes(), engine.threads, Timings())(_PROBE)
+            graph = model.SerializeToString()
+            tensors = [Tensor("graph", np.frombuffer(graph, np.uint8), {"reason": str(reason)})]
+            WholeGraph(graph, engine.threads, Timings())(_PROBE)
     yield from tensors
 
 

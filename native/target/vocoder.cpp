@@ -1,15 +1,10 @@
 // Compiled once per instruction set, each time in the namespace COREVOICE_TARGET.
 // These headers use no standard-library templates: the linker would share them between targets.
-#include "attention.h"
 #include "conv_direct.h"
 #include "conv_lean.h"
 #include "conv_tiled.h"
-#include "layer_norm.h"
 #include "lstm.h"
 #include "tiles.h"
-
-#define COREVOICE_QUOTED(name) #name
-#define COREVOICE_NAME(name) COREVOICE_QUOTED(name)
 
 namespace corevoice::COREVOICE_TARGET {
 
@@ -23,7 +18,7 @@ static void convolve(const Convolution& conv, Workers& workers) {
   }
 }
 
-extern const Target target;
-const Target target = {COREVOICE_NAME(COREVOICE_TARGET), convolve, lstm, attend, layer_norm};
+extern const VocoderKernels vocoder;
+const VocoderKernels vocoder = {convolve, lstm};
 
 }  // namespace corevoice::COREVOICE_TARGET

@@ -1,0 +1,159 @@
+// Bindings of the linear layer, cached attention and norms. What stays the same from token to token is checked
+// once and kept in an object, since taking an array costs as much as a small product.
+#include <initializer_list>
+#include <utility>
+
+#include "boundary.h"
+
+namespace corevoice {
+namespace {
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+template <class Value>
+Value named(const std::string& name, std::initializer_list<std::pair<const char*, Value>> values) {
+  for (const auto& [known, value] : values)
+    if (name == known) return value;
+  throw nb::value_error(("unknown: " + name).c_str());
+}
+
+Format format_named(const std::string& name) {
+  return named<Format>(name, {{"fp32", Format::fp32}, {"fp16", Format::fp16}, {"bf16", Format::bf16},
+                              {"bf16_products", Format::bf16_products}, {"int8", Format::int8}, {"int4", Format::int4}});
+}
+
+struct HeldNorm {
+  HeldNorm() = default;
+  HeldNorm(Input<1> scale, Input<1> shift, float epsilon, bool centred)
+      : scale(scale), shift(shift), norm{scale.data(), per_channel(shift, scale.size()), epsilon, centred} {}
+
+  static Norm over(const HeldNorm* held, size_t channels) {
+    if (!held) return {};
+    per_channel(held->scale, channels);
+    return held->norm;
+  }
+
+  Input<1> scale, shift;
+  Norm norm{};
+};
+
+struct HeldLayer {
+  HeldLayer(Input<2, uint8_t> weights, const std::string& format, Index inputs, Index outputs, Input<1> bias,
+            const HeldNorm* norm, const std::string& activation)
+      : weights(weights), bias(bias), norm(norm ? *norm : HeldNorm()) {
+    const auto after = named<Activation>(activation, {{"none", Activation::none}, {"gelu", Activation::gelu}, {"relu", Activation::relu},
+                                                      {"tanh", Activation::tanh}, {"swiglu", Activation::swiglu}});
+    require(inputs > 0 && outputs > 0, "a layer needs inputs and outputs");
+    const Index strips = ceil_div(outputs, after == Activation::swiglu ? kStrip / 2 : kStrip);
+    layer = {weights.data(), format_named(format), inputs, outputs, strips, per_channel(bias, strips * kStrip),
+             HeldNorm::over(norm, inputs), after};
+    require(has_shape(weights, strips, ceil_div(inputs, kBlock) * block_bytes(layer.format)),
+            "the weights do not fit the layer's size and format");
+  }
+
+  Input<2, uint8_t> weights;
+  Input<1> bias;
+  HeldNorm norm;
+  Layer layer;
+};
+
+struct HeldCache {
+  HeldCache(Writable<2, uint8_t> keys, Writable<2, uint8_t> values, const std::string& format, Index width, Index capacity)
+      : keys(keys), values(values),
+        cache{keys.data(), values.data(), format_named(format), Index(keys.shape(0)), width, capacity} {
+    require(cache.format <= Format::fp16, "a cache holds fp32 or fp16");
+    require(cache.heads > 0 && width > 0 && capacity > 0 && capacity % kStrip == 0, "a cache's capacity must be a multiple of 32");
+    const Index bytes = capacity * (cache.format == Format::fp32 ? 4 : 2);
+    require(has_shape(keys, cache.heads, ceil_div(width, 4) * 4 * bytes) &&
+                has_shape(values, cache.heads, ceil_div(width, kStrip) * kStrip * bytes),
+            "the keys and values do not fit the cache's size");
+  }
+
+  Writable<2, uint8_t> keys, values;
+  Cache cache;
+};
+
+using Rows = nb::ndarray<const float, nb::ndim<2>, nb::device::cpu>;
+
+// Fills the columns of `out` from `column` on.
+void linear(Engine& engine, const HeldLayer& held, Rows x, Output out, Index column, Input<2> residual) {
+  const Layer& layer = held.layer;
+  require(x.shape(0) > 0 && Index(x.shape(1)) == layer.inputs, "the input must be [rows, the layer's inputs]");
+  require(x.stride(1) == 1 || layer.inputs == 1, "a row of the input must lie in one piece");
+  require(out.shape(0) == x.shape(0) && column >= 0 && column <= Index(out.shape(1)) - layer.outputs,
+          "the output must have the input's rows, and room for the layer's outputs");
+  require_residual(residual, out);
+  engine.run(engine.target.transformer->linear,
+             {layer, x.data(), Index(x.shape(0)), x.stride(0), residual.is_valid() ? residual.data() + column : nullptr,
+              out.data() + column, Index(out.shape(1))});
+}
+
+void attend(Engine& engine, const HeldCache& held, Index length, Input<2> x, Index heads, Index reach, const HeldNorm* query_norm,
+            const HeldNorm* key_norm, Input<2> rotation, bool adjacent_pairs, Output out, Writable<3> probabilities) {
+  const Cache& cache = held.cache;
+  const Index rows = x.shape(0), channels = x.shape(1);
+  require(heads >= 0 && heads <= channels && heads % cache.heads == 0, "the query heads must be a multiple of the cache's");
+  const bool appends = channels == (heads + 2 * cache.heads) * cache.width;
+  require(rows > 0 && channels > 0 && (appends || channels == heads * cache.width), "a row must hold queries, keys and values, or queries alone");
+  require(length >= 0 && length <= cache.capacity - (appends ? rows : 0), "the cache is full");
+  require(appends || length > 0, "the cache is empty");
+  require(reach >= 0 && (appends || reach == 0), "only rows that join the cache have a reach");
+  const Index rotary = rotation.is_valid() ? rotation.shape(1) : 0;
+  require(!rotation.is_valid() || (Index(rotation.shape(0)) == rows && rotary % 2 == 0 && rotary <= cache.width),
+          "the rotation must be [rows, an even number up to the width]");
+  require(heads == 0 || (out.is_valid() && has_shape(out, rows, heads * cache.width) && !overlap(x, out)),
+          "the output must be [rows, heads * width], apart from the input");
+  require(!probabilities.is_valid() || (has_shape(probabilities, heads, rows) && Index(probabilities.shape(2)) == length + (appends ? rows : 0)),
+          "probabilities must be [heads, rows, positions]");
+  engine.run(engine.target.transformer->attend,
+             {cache, length, x.data(), rows, channels, heads, appends, reach, HeldNorm::over(query_norm, cache.width),
+              HeldNorm::over(key_norm, cache.width), rotation.data(), rotary, adjacent_pairs, out.data(), probabilities.data()});
+}
+
+void normalise(Engine& engine, const HeldNorm& held, Input<2> x, Output out) {
+  require(has_shape(out, x.shape(0), x.shape(1)), "the output must have the input's shape");
+  engine.run(engine.target.transformer->normalise,
+             {x.data(), HeldNorm::over(&held, x.shape(1)), out.data(), Index(x.shape(0)), Index(x.shape(1))});
+}
+
+void quantise(Engine& engine, Input<2> weights, const std::string& name, Writable<2, uint8_t> out) {
+  const Format format = format_named(name);
+  const Index strips = weights.shape(0) / kStrip, blocks = weights.shape(1) / kBlock;
+  require(format >= Format::int8, "only int8 and int4 are quantised");
+  require(has_shape(weights, strips * kStrip, blocks * kBlock), "the weights must be whole strips and blocks");
+  require(has_shape(out, strips, blocks * block_bytes(format)), "the output does not fit the weights");
+  engine.run(engine.target.transformer->quantise, {weights.data(), format, strips, blocks, out.data()});
+}
+
+uint32_t sweep(Engine& engine, Input<1, uint8_t> bytes) {
+  require(bytes.size() % 64 == 0, "the size must be a multiple of 64");
+  uint32_t sum;
+  engine.run(engine.target.transformer->sweep, {bytes.data(), Index(bytes.size()), &sum});
+  return sum;
+}
+
+}  // namespace
+
+void bind_transformer(nb::module_& module, nb::class_<Engine>& engine) {
+  using namespace nb::literals;
+  nb::tuple levels = nb::steal<nb::tuple>(PyTuple_New(16));
+  for (int i = 0; i < 16; ++i) PyTuple_SetItem(levels.ptr(), i, PyLong_FromLong(kLevels[i]));
+  module.attr("LEVELS") = levels;
+  module.def("block_bytes", [](const std::string& format) { return block_bytes(format_named(format)); });
+  nb::class_<HeldNorm>(module, "Norm")
+      .def(nb::init<Input<1>, Input<1>, float, bool>(), "scale"_a, "shift"_a.none(), "epsilon"_a, "centred"_a);
+  nb::class_<HeldLayer>(module, "Layer")
+      .def(nb::init<Input<2, uint8_t>, const std::string&, Index, Index, Input<1>, const HeldNorm*, const std::string&>(),
+           "weights"_a, "format"_a, "inputs"_a, "outputs"_a, "bias"_a.none(), "norm"_a.none(), "activation"_a);
+  nb::class_<HeldCache>(module, "Cache")
+      .def(nb::init<Writable<2, uint8_t>, Writable<2, uint8_t>, const std::string&, Index, Index>(), "keys"_a.noconvert(),
+           "values"_a.noconvert(), "format"_a, "width"_a, "capacity"_a);
+  engine.def("linear", linear, "layer"_a, "x"_a.noconvert(), "out"_a.noconvert(), "column"_a, "residual"_a.none())
+      .def("attend_cached", attend, "cache"_a, "length"_a, "x"_a, "heads"_a, "reach"_a, "query_norm"_a.none(), "key_norm"_a.none(),
+           "rotation"_a.none(), "adjacent_pairs"_a, "out"_a.noconvert().none(), "probabilities"_a.noconvert().none())
+      .def("normalise", normalise, "norm"_a, "x"_a, "out"_a.noconvert())
+      .def("quantise", quantise, "weights"_a, "format"_a, "out"_a.noconvert())
+      .def("sweep", sweep, "bytes"_a);
+}
+
+}  // namespace corevoice

@@ -1,0 +1,151 @@
+// The linear layer: norm and rounding on the way in; bias, activation and residual on the way out.
+#pragma once
+
+#include "norm.h"
+#include "strips.h"
+
+namespace corevoice::COREVOICE_TARGET {
+
+template <Format F>
+class LinearProduct {
+ public:
+  LinearProduct(const Linear& job, Workers& workers)
+      : job_(job), layer_(job.layer), workers_(workers), blocks_(ceil_div(layer_.inputs, kBlock)),
+        strip_bytes_(blocks_ * block_bytes(F)), groups_(ceil_div(job.rows, kRows)),
+        widens_(F == Format::int4 && job.rows > kMostInt4Rows) {}
+
+  void run() {
+    const Index threads = workers_.threads(), group_bytes = kRows * blocks_ * kRowBytes;
+    workers_.reserve(groups_ * group_bytes / 4, blocks_ * (widens_ ? kBlock * kStrip / 4 : kBlock), 0);
+    const Index packers = min(groups_, 4 * threads);
+    parallel(workers_, packers, [&](Index task, int thread) {
+      for (Index group = groups_ * task / packers; group < groups_ * (task + 1) / packers; ++group)
+        pack(group, workers_.scratch(thread));
+    });
+
+    // A task's rows stay in the L2 cache while its strips go by. Long runs of strips stream best, but a few
+    // tasks a thread let one make up for another that was held up.
+    const Index bands = ceil_div(groups_, max(kBandBytes / group_bytes, kLeastBandRows / kRows));
+    const Index work = layer_.strips * strip_bytes_ * groups_;
+    const Index tasks = work < kLeastSharedBytes ? 1 : threads * min(max(work / (threads * kTaskBytes), 1), 8);
+    const Index runs = min(layer_.strips, ceil_div(tasks, bands));
+    parallel(workers_, bands * runs, [&](Index task, int thread) {
+      const Index band = task / runs, run = task % runs;
+      multiply(groups_ * band / bands, groups_ * (band + 1) / bands, layer_.strips * run / runs,
+               layer_.strips * (run + 1) / runs, reinterpret_cast<uint8_t*>(workers_.scratch(thread)));
+    });
+  }
+
+ private:
+  static constexpr bool kQuantised = F >= Format::int8;
+  static constexpr int kRows = kQuantised ? kIntegerRows : kFloatRows, kMostInt4Rows = min(kRows, 4);
+  static constexpr Index kRowBytes = kQuantised ? sizeof(QuantisedBlock) : kBlock * sizeof(float);
+  static constexpr Index kBandBytes = 256 << 10, kLeastBandRows = 48;
+  static constexpr Index kLeastSharedBytes = 48 << 10, kTaskBytes = 1 << 20;
+
+  Index rows_in(Index group) const { return min(kRows, job_.rows - group * kRows); }
+  uint8_t* packed(Index group) const {
+    return reinterpret_cast<uint8_t*>(workers_.shared()) + group * kRows * blocks_ * kRowBytes;
+  }
+
+  void pack(Index group, float* whole_blocks) const {
+    const Index rows = rows_in(group), inputs = layer_.inputs, padding = blocks_ * kBlock - inputs;
+    uint8_t* const first = packed(group);
+    for (Index row = 0; row < rows; ++row) {
+      const float* x = job_.x + (group * kRows + row) * job_.x_stride;
+      if (layer_.norm.scale || padding) {
+        if (layer_.norm.scale) normalise_row(x, layer_.norm, inputs, whole_blocks);
+        else __builtin_memcpy(whole_blocks, x, inputs * sizeof(float));
+        __builtin_memset(whole_blocks + inputs, 0, padding * sizeof(float));
+        x = whole_blocks;
+      }
+      for (Index block = 0; block < blocks_; ++block, x += kBlock) {
+        uint8_t* const to = first + (block * rows + row) * kRowBytes;
+        if constexpr (kQuantised) quantise_inputs(x, *reinterpret_cast<QuantisedBlock*>(to));
+        else copy_inputs(x, reinterpret_cast<float*>(to));
+      }
+    }
+  }
+
+  static COREVOICE_INLINE void copy_inputs(const float* x, float* to) {
+    COREVOICE_UNROLL for (Index i = 0; i < kBlock; i += kLanes)
+      store(to + i, F == Format::bf16_products ? rounded_to_bf16(load(x + i)) : load(x + i));
+    if constexpr (F == Format::bf16_products && kHasBf16Products)
+      for (Index i = 0; i < kBlock; i += 2) write(to + i, read<uint32_t>(to + i) >> 16 | (read<uint32_t>(to + i + 1) & 0xffff0000));
+  }
+
+  void multiply(Index first_group, Index end_group, Index first_strip, Index end_strip, uint8_t* widened) const {
+    alignas(64) float sums[kRows * kStrip];
+    const Index passes = (end_group - first_group) * kStripVecs / vecs_for(int(rows_in(first_group)));
+    for (Index strip = first_strip; strip < end_strip; ++strip) {
+      const uint8_t *const weights = layer_.weights + strip * strip_bytes_, *const codes = weights + blocks_ * scale_bytes(F);
+      Prefetcher prefetch = Prefetcher::over(weights + (passes == 1 ? kAhead : strip_bytes_), strip_bytes_, passes * blocks_);
+      if (widens_) widen_codes(codes, blocks_, widened);
+      for (Index group = first_group; group < end_group; ++group) {
+        const Index rows = rows_in(group);
+        if constexpr (kQuantised) {
+          const auto* const x = reinterpret_cast<const QuantisedBlock*>(packed(group));
+          if (F == Format::int8 || widens_)
+            with_rows<kRows>(rows, [&](auto n) {
+              multiply_integers<Format::int8, decltype(n)::value>(x, weights, widens_ ? widened : codes, blocks_, sums, prefetch);
+            });
+          else
+            with_rows<kMostInt4Rows>(rows, [&](auto n) {
+              multiply_integers<F, decltype(n)::value>(x, weights, codes, blocks_, sums, prefetch);
+            });
+        } else {
+          constexpr Format kProduct = F == Format::bf16_products && !kHasBf16Products ? Format::bf16 : F;
+          multiply_strip<kProduct>(reinterpret_cast<const float*>(packed(group)), rows, weights, blocks_ * kBlock, sums, prefetch);
+        }
+        finish(sums, group * kRows, rows, strip);
+      }
+    }
+  }
+
+  void finish(float* sums, Index first_row, Index rows, Index strip) const {
+    const auto each = [&](Index width, auto activate) {
+      const Index first = strip * width, columns = min(width, layer_.outputs - first);
+      const float* const bias = layer_.bias ? layer_.bias + strip * kStrip : nullptr;
+      for (Index row = 0; row < rows; ++row) {
+        float *const sum = sums + row * kStrip, *const out = job_.out + (first_row + row) * job_.out_stride + first;
+        const float* const residual = job_.residual ? job_.residual + (out - job_.out) : nullptr;
+        const auto biased = [&](Index c) { return bias ? load(sum + c) + load(bias + c) : load(sum + c); };
+        for (Index c = 0; c < columns; c += kLanes) {
+          const Vec value = activate(biased, c);
+          if (c + kLanes <= columns) store(out + c, residual ? value + load(residual + c) : value);
+          else
+            for (Index lane = 0; c + lane < columns; ++lane) out[c + lane] = value[lane] + (residual ? residual[c + lane] : 0.f);
+        }
+      }
+    };
+    switch (layer_.activation) {
+      case Activation::none: return each(kStrip, [](auto sum, Index c) { return sum(c); });
+      case Activation::gelu: return each(kStrip, [](auto sum, Index c) { return erf_gelu(sum(c)); });
+      case Activation::relu: return each(kStrip, [](auto sum, Index c) { return larger(Vec{}, sum(c)); });
+      case Activation::tanh: return each(kStrip, [](auto sum, Index c) { return tanh(sum(c)); });
+      case Activation::swiglu:
+        return each(kStrip / 2, [](auto sum, Index c) { return sum(c) * sigmoid(sum(c)) * sum(c + kStrip / 2); });
+    }
+  }
+
+  static constexpr Index kAhead = 4096;
+
+  const Linear& job_;
+  const Layer& layer_;
+  Workers& workers_;
+  const Index blocks_, strip_bytes_, groups_;
+  const bool widens_;
+};
+
+inline void linear(const Linear& job, Workers& workers) {
+  switch (job.layer.format) {
+    case Format::fp32: return LinearProduct<Format::fp32>(job, workers).run();
+    case Format::fp16: return LinearProduct<Format::fp16>(job, workers).run();
+    case Format::bf16: return LinearProduct<Format::bf16>(job, workers).run();
+    case Format::bf16_products: return LinearProduct<Format::bf16_products>(job, workers).run();
+    case Format::int8: return LinearProduct<Format::int8>(job, workers).run();
+    case Format::int4: return LinearProduct<Format::int4>(job, workers).run();
+  }
+}
+
+}  // namespace corevoice::COREVOICE_TARGET

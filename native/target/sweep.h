@@ -1,0 +1,26 @@
+// Reads memory and does next to nothing with it: the rate that bounds decoding token by token.
+#pragma once
+
+#include "narrow.h"
+
+namespace corevoice::COREVOICE_TARGET {
+
+// The sum of 32-bit words, over a size that is a multiple of 64 bytes.
+inline void sweep(const Sweep& job, Workers& workers) {
+  const Index tasks = workers.threads(), lines = job.size / 64;
+  workers.reserve(0, 0, tasks);
+  parallel(workers, tasks, [&](Index task, int) {
+    Words sum{};
+    for (Index line = lines * task / tasks, end = lines * (task + 1) / tasks; line < end; ++line) {
+      prefetch_l2(job.bytes + 64 * line + 4096);
+      COREVOICE_UNROLL for (int at = 0; at < 64; at += 4 * kLanes) sum += read<Words>(job.bytes + 64 * line + at);
+    }
+    uint32_t total = 0;
+    for (int lane = 0; lane < kLanes; ++lane) total += sum[lane];
+    workers.sums()[task] = total;
+  });
+  *job.sum = 0;
+  for (Index task = 0; task < tasks; ++task) *job.sum += uint32_t(workers.sums()[task]);
+}
+
+}  // namespace corevoice::COREVOICE_TARGET

@@ -1,0 +1,55 @@
+"""A linear layer's weights as the kernel reads them: strips of 32 outputs. native/transformer.h has the layouts."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corevoice.kernels import _native
+from corevoice.kernels.arrays import Floats
+
+Bytes = NDArray[np.uint8]
+Format = Literal["fp32", "fp16", "bf16", "bf16_products", "int8", "int4"]
+Activation = Literal["none", "gelu", "relu", "tanh", "swiglu"]
+
+STRIP = BLOCK = 32
+
+
+def strip_bytes(inputs: int, format: Format) -> int:
+    return -(-inputs // BLOCK) * _native.block_bytes(format)
+
+
+def to_multiple(array: NDArray[Any], *multiples: int) -> NDArray[Any]:
+    """Adds zeros to the first axes, up to a multiple for each."""
+    missing = [-size % multiple for size, multiple in zip(array.shape, multiples, strict=False)]
+    return np.pad(array, [(0, size) for size in missing + [0] * (array.ndim - len(missing))]) if any(missing) else array
+
+
+def gated(gates: Floats, values: Floats) -> Floats:
+    """The rows of a layer that ends in swiglu: 16 gates, the 16 values that they scale, and so on."""
+    halves = [to_multiple(rows, STRIP // 2).reshape(-1, STRIP // 2, *rows.shape[1:]) for rows in (gates, values)]
+    return np.stack(halves, axis=1).reshape(-1, *gates.shape[1:])
+
+
+def to_bf16(values: Floats) -> NDArray[np.uint16]:
+    """The bits of the nearest bf16 numbers."""
+    bits = np.ascontiguousarray(values).view(np.uint32)
+    return ((bits + (0x7FFF + (bits >> 16 & 1))) >> 16).astype(np.uint16)
+
+
+def from_bf16(bits: NDArray[np.uint16]) -> Floats:
+    return (bits.astype(np.uint32) << 16).view(np.float32)
+
+
+def pack_strips(engine: _native.Engine, weight: Floats, format: Format) -> Bytes:
+    """From [outputs, inputs] to [strips, bytes]. Whole strips of a large matrix can be packed apart."""
+    weight = to_multiple(weight, STRIP, BLOCK)
+    strips, inputs = len(weight) // STRIP, weight.shape[1]
+    if format in ("int8", "int4"):
+        packed = np.empty((strips, strip_bytes(inputs, format)), np.uint8)
+        engine.quantise(weight, format, packed)
+        return packed
+    words = (
+        weight if format == "fp32" else weight.astype(np.float16) if format == "fp16" else to_bf16(weight).view("u4")
+    )
+    return np.ascontiguousarray(words.reshape(strips, STRIP, -1).transpose(0, 2, 1)).reshape(strips, -1).view(np.uint8)

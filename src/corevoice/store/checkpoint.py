@@ -1,0 +1,150 @@
+"""A published model's safetensors and settings, read a slice at a time and checked against what is expected."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corevoice._errors import InputError
+from corevoice._files import reason
+from corevoice.kernels import Floats
+
+Shape = tuple[int, ...]
+
+
+class _Entry(NamedTuple):
+    path: Path
+    shape: Shape
+    type: str
+
+
+def weight_files(listing: Sequence[str]) -> list[str]:
+    """The lone model.safetensors in a listing, or else its numbered shards."""
+    if "model.safetensors" in listing:
+        return ["model.safetensors"]
+    return sorted(name for name in listing if re.fullmatch(r"model-\d+-of-\d+\.safetensors", name))
+
+
+def checkpoint_files(name: str, listing: Sequence[str], *needed: str) -> list[str]:
+    """The files of a model in safetensors: its config, then the others that are `needed`, then its weights."""
+    if missing := [file for file in needed if file not in listing]:
+        raise InputError(f"{name} has no {missing[0]}. Download the model's whole folder.")
+    return ["config.json", *needed, *weight_files(listing)]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The library maps the file, so it is opened for each slice: pages that were read leave the process with it."""
+    import ml_dtypes  # noqa: F401 (gives NumPy a bfloat16)
+    import safetensors
+
+    try:
+        with safetensors.safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call, unused-ignore]
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {reason(error)}.") from error
+    except safetensors.SafetensorError as error:
+        with path.open("rb") as start:
+            pointer = start.read(24) == b"version https://git-lfs."
+        why = "a Git LFS pointer. Run `git lfs pull`" if pointer else f"damaged or cut off ({error}). Download it again"
+        raise InputError(f"{path} is {why}.") from error
+
+
+class Checkpoint:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._place = paths[0] if len(paths) == 1 else paths[0].parent
+        if (count := re.search(r"-of-(\d+)\.", paths[0].name)) and int(count[1]) != len(paths):
+            raise InputError(f"{paths[0].parent} holds {len(paths)} of {int(count[1])} shards. Download the rest.")
+        self._entries: dict[str, _Entry] = {}
+        for path in paths:
+            with _opened(path) as file:
+                for name in file.keys():  # noqa: SIM118 (it is no dict)
+                    tensor = file.get_slice(name)
+                    self._entries[name] = _Entry(path, tuple(tensor.get_shape()), tensor.get_dtype())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
+    def type(self, name: str) -> str:
+        return self._entries[name].type
+
+    def read(self, name: str, first: int = 0, end: int | None = None) -> Floats:
+        """Rows `first` to `end` of a tensor."""
+        entry = self._entries[name]
+        with _opened(entry.path) as file:
+            values: Floats = file.get_slice(name)[first : entry.shape[0] if end is None else end].astype(np.float32)
+        if not np.isfinite(values).all():
+            raise InputError(f"{entry.path}: tensor {name} holds NaN or infinity. Download it again.")
+        return values
+
+    def check(self, expected: Mapping[str, Shape], spare: Iterable[str] = ()) -> None:
+        """Names the first tensor that differs. Those in `spare` may be there or not."""
+        for name, shape in expected.items():
+            if (entry := self._entries.get(name)) is None:
+                raise self._mismatch(f"tensor {name} is missing")
+            if entry.shape != shape:
+                raise self._mismatch(f"tensor {name} is {list(entry.shape)}, not {list(shape)}")
+            if entry.type not in ("F32", "F16", "BF16"):
+                raise self._mismatch(f"tensor {name} holds {entry.type}, not F32, F16 or BF16")
+        if unexpected := sorted(self._entries.keys() - expected.keys() - set(spare)):
+            raise self._mismatch(f"tensor {unexpected[0]} has no place in the model")
+
+    def _mismatch(self, difference: str) -> InputError:
+        return InputError(f"{self._place} does not fit its config.json: {difference}. Use the files as published.")
+
+
+class Settings:
+    """A JSON object from one of a model's files. A missing or unfit value is an error that names its key."""
+
+    def __init__(self, values: Any, place: str, prefix: str = "") -> None:
+        if not isinstance(values, dict):
+            raise InputError(f"{place}: {prefix.rstrip('.') or 'the file'} must be a JSON object.")
+        self.values: dict[str, Any] = values
+        self._place, self._prefix = place, prefix
+
+    @classmethod
+    def read(cls, path: Path) -> "Settings":
+        try:
+            return cls(json.loads(path.read_bytes()), str(path))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {reason(error)}.") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not JSON ({error}). Use the file as published.") from error
+
+    def __contains__(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def __truediv__(self, key: str) -> "Settings":
+        return Settings(self.get(key, dict), self._place, f"{self._prefix}{key}.")
+
+    def get(self, key: str, kind: Any, default: Any = None) -> Any:
+        value = self.values[key] if key in self else default
+        if value is None or not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+            raise self.unfit(key, "is missing" if value is None else f"cannot be {value!r}")
+        return value
+
+    def size(self, key: str, default: int | None = None, most: int = 1 << 24) -> int:
+        if not 0 < (value := self.get(key, int, default)) <= most:
+            raise self.unfit(key, f"cannot be {value}")
+        return value
+
+    def layers(self, key: str) -> int:
+        return self.size(key, most=1024)
+
+    def number(self, key: str, default: float | None = None) -> float:
+        if not 0 < (value := self.get(key, int | float, default)) < 1e30:
+            raise self.unfit(key, f"cannot be {value}")
+        return float(value)
+
+    def require(self, **supported: object) -> None:
+        """Refuses a setting that would change the arithmetic. An absent key has the supported value."""
+        for key, value in supported.items():
+            if key in self and self.values[key] != value:
+                raise self.unfit(key, f"is {self.values[key]!r}, and only {value!r} is supported")
+
+    def unfit(self, key: str, how: str) -> InputError:
+        return InputError(f"{self._place}: {self._prefix}{key} {how}. Use the file as published.")

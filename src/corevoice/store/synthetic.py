@@ -1,0 +1,35 @@
+"""Checkpoints of random weights, for measuring a model's speed and memory without its download."""
+
+import json
+import math
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from corevoice.kernels import Floats
+from corevoice.kernels.strips import to_bf16
+from corevoice.store.checkpoint import Shape
+
+_POOL = (1 << 22) + 15  # values drawn, then repeated; prime, so that no two rows come out alike
+
+
+def write_random_checkpoint(path: Path, shapes: Mapping[str, Shape], bf16: bool = True) -> None:
+    """Written by hand, since the safetensors library wants every tensor in memory at once."""
+    header, size = {}, 0
+    for name, shape in shapes.items():
+        end = size + math.prod(shape) * (2 if bf16 else 4)
+        header[name], size = {"dtype": "BF16" if bf16 else "F32", "shape": shape, "data_offsets": [size, end]}, end
+    text, pool = json.dumps(header).encode(), np.random.default_rng(0).standard_normal(_POOL, np.float32)
+    with path.open("wb") as file:
+        file.write(struct.pack("<Q", len(text)) + text)
+        for index, (name, shape) in enumerate(shapes.items()):
+            count = math.prod(shape)
+            values: Floats = pool.take(np.arange(min(count, _POOL)) + 7919 * index, mode="wrap")
+            is_gain = len(shape) == 1 and not name.endswith("bias")
+            values *= 0.1 if is_gain else 1 / math.sqrt(max(count // shape[0], 100))
+            values += is_gain
+            stored = to_bf16(values) if bf16 else values
+            for first in range(0, count, _POOL):
+                file.write(stored[: count - first].data)
