@@ -128,3 +128,13 @@ def test_an_npm_package_with_another_hash_is_refused(hub, tmp_path):
     npm.chmod(0o755)
     with pytest.raises(corevoice.Error, match=r"does not match its pinned SHA-256.*--voices-dir"):
         voices.PublishedVoices().table("af_heart")
+
+
+def test_a_failed_shard_does_not_lose_those_before_it(hub):
+    source = Source.of(catalogue.Entry("toy", "none", "maker/toy", COMMIT, dict.fromkeys(["1.bin", "2.bin"])))
+    hub.files = {"1.bin": WEIGHTS}
+    source.file("1.bin")
+    with pytest.raises(corevoice.Error):
+        source.file("2.bin")
+    hub.files = {"2.bin": WEIGHTS[1:]}
+    assert [source.file(name).read_bytes() for name in source.files] == [WEIGHTS, WEIGHTS[1:]]

@@ -47,7 +47,7 @@ def physical_cores(cpus: set[int], root: Path = Path("/")) -> int:
 def cpu_quota(root: Path = Path("/")) -> float:
     """The tightest CPU limit on this process's control group or any above it, in CPUs."""
     quota = math.inf
-    for folder in _control_groups(root):
+    for folder in control_groups("cpu", root):
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):  # versions 2 and 1
             with suppress(OSError, ValueError):  # no such file, or "max"
                 allowed, period = map(int, " ".join((folder / name).read_text() for name in names).split())
@@ -56,14 +56,15 @@ def cpu_quota(root: Path = Path("/")) -> float:
     return quota
 
 
-def _control_groups(root: Path) -> Iterator[Path]:
+def control_groups(controller: str, root: Path) -> Iterator[Path]:
+    """The folders in which this process's group, and each above it, may set `controller`'s limits."""
     try:
         lines = (root / "proc/self/cgroup").read_text().splitlines()
     except OSError:
         return
     for line in lines:
         _, controllers, path = line.split(":", 2)
-        if not controllers or "cpu" in controllers.split(","):
+        if not controllers or controller in controllers.split(","):
             group = Path(path.lstrip("/"))
-            for mount in {controllers, "cpu" if controllers else ""}:
+            for mount in {controllers, controller if controllers else ""}:
                 yield from (root / "sys/fs/cgroup" / mount / level for level in (group, *group.parents))

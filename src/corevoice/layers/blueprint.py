@@ -2,20 +2,24 @@
 it and loading the result all follow from that one description."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
+from corevoice._errors import InputError
 from corevoice._reporting import Progress
 from corevoice.kernels import Engine
 from corevoice.kernels.strips import Activation
 from corevoice.layers.parts import Array, Linear, Matrix, Norm, Shelf, Table
 from corevoice.layers.precision import Storage
 from corevoice.store.checkpoint import Checkpoint, Shape, weight_files
-from corevoice.store.prepared import prepared_weights
+from corevoice.store.prepared import already_prepared, prepared_path, prepared_weights
+from corevoice.store.resumable import Step, Steps, unfinished_bytes
 from corevoice.store.sources import Source
-from corevoice.store.tensor_file import Tensor
 
 _RECIPE = 1  # raise it when the same parts come to be stored differently
 
@@ -69,6 +73,18 @@ class Blueprint:
         return self.fused(self.matrix(name, *shape, biased=biased), norm=norm, activation=activation)
 
 
+class Need(NamedTuple):
+    """In bytes."""
+
+    memory: int = 0
+    download: int = 0
+    conversion: int = 0
+
+    @property
+    def disk(self) -> int:
+        return self.download + self.conversion
+
+
 class Components:
     """One checkpoint's components. Each has a prepared file for each storage, so that modes share what they can."""
 
@@ -76,10 +92,21 @@ class Components:
         """`spare` names tensors that the checkpoint may hold though nothing uses them."""
         self._source, self._engine, self._progress, self._spare = source, engine, progress, spare
         self._plans: dict[str, Blueprint] = {}
+        self._on_demand: set[str] = set()
+        # Told which components are about to be fetched or mapped, so that it can refuse.
+        self.guard: Callable[[Sequence[str]], None] | None = None
 
-    def plan(self, component: str, storage: Storage) -> Blueprint:
+    def plan(self, component: str, storage: Storage, on_demand: bool = False) -> Blueprint:
+        """A component that is loaded only `on_demand` is no part of what the model needs to start."""
         self._plans[component] = Blueprint(Shelf(self._engine), storage)
+        if on_demand:
+            self._on_demand.add(component)
         return self._plans[component]
+
+    @property
+    def usual(self) -> dict[str, Blueprint]:
+        """The components that every use loads."""
+        return {name: plan for name, plan in self._plans.items() if name not in self._on_demand}
 
     def shapes(self) -> dict[str, Shape]:
         parts = (part for plan in self._plans.values() for part in plan.shelf.parts)
@@ -87,12 +114,65 @@ class Components:
 
     def load(self, *components: str, verify: bool = False) -> None:
         """Maps the components named, or all, first downloading and converting whatever is missing."""
-        for component in components or self._plans:
-            plan = self._plans[component]
-            if verify or not hasattr(plan.shelf, "file"):
-                recipe = hashlib.sha256(repr((_RECIPE, plan.shelf.parts)).encode()).hexdigest()[:16]
-                name, convert = f"{component}-{plan.storage}", partial(self._convert, component)
-                plan.shelf.file = prepared_weights(self._source, name, recipe, convert, verify)
+        wanted = [name for name in components or self._plans if verify or not hasattr(self._plans[name].shelf, "file")]
+        if wanted and self.guard:
+            self.guard(wanted)
+        for component in wanted:
+            convert = partial(self._convert, component)
+            self._plans[component].shelf.file = prepared_weights(self._source, *self._file(component), convert, verify)
+
+    def fetch(self) -> None:
+        """Downloads and checks the checkpoint if a usual component is still to be converted from it."""
+        if self.guard:
+            self.guard(list(self.usual))
+        if not all(already_prepared(self._source, *self._file(component)) for component in self.usual):
+            _ = self._checkpoint
+
+    def need(self, components: Sequence[str]) -> Need:
+        """What loading these would take. Nothing is downloaded but the config."""
+        memory, conversion, converts = 0, 0, False
+        for component in components:
+            shelf, (name, recipe) = self._plans[component].shelf, self._file(component)
+            if file := already_prepared(self._source, name, recipe):
+                stored = file.path.stat().st_size
+                memory += stored - sum(file[part.name].nbytes for part in shelf.parts if isinstance(part, Table))
+            else:
+                sizes = [(part, part.stored_bytes(self._number_bytes)) for part in shelf.parts]
+                memory += sum(size for part, size in sizes if not isinstance(part, Table))
+                path = prepared_path(self._source, name)
+                replaced = unfinished_bytes(path) + (path.stat().st_size if path.is_file() else 0)
+                conversion, converts = conversion + max(0, sum(size for _, size in sizes) - replaced), True
+            memory += shelf.cache_bytes
+        return Need(memory, self._bytes_to_download() if converts else 0, conversion)
+
+    def _file(self, component: str) -> tuple[str, str]:
+        """The name and the recipe of its prepared file."""
+        plan = self._plans[component]
+        recipe = hashlib.sha256(repr((_RECIPE, plan.shelf.parts)).encode()).hexdigest()[:16]
+        return f"{component}-{plan.storage}", recipe
+
+    def _weight_paths(self) -> list[Path]:
+        return [self._source.folder / name for name in weight_files(self._source.files)]
+
+    def _bytes_to_download(self) -> int:
+        present = [path for path in self._weight_paths() if path.is_file()]
+        if not self._source.entry or present == self._weight_paths():
+            return 0
+        whole = self._number_bytes * sum(map(math.prod, self.shapes().values()))
+        return max(0, whole - sum(path.stat().st_size for path in present))
+
+    @cached_property
+    def _number_bytes(self) -> int:
+        """Of the largest tensor if the checkpoint is here, and else as its config says."""
+        shapes = self.shapes()
+        largest = max(shapes, key=lambda name: math.prod(shapes[name]))
+        with suppress(InputError):  # converting downloads it, or names the fault
+            if largest in (checkpoint := Checkpoint(self._weight_paths())):
+                return 4 if checkpoint.type(largest) == "F32" else 2
+        config = self._source.settings(self._source.files[0]).values
+        levels = [config, *(value for value in config.values() if isinstance(value, dict))]
+        types = (level[key] for level in levels for key in ("dtype", "torch_dtype") if level.get(key))
+        return 2 if next(types, None) in ("bfloat16", "float16") else 4
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
@@ -100,12 +180,7 @@ class Components:
         checkpoint.check(self.shapes(), self._spare)
         return checkpoint
 
-    def _convert(self, component: str, _config: Path) -> Iterator[Tensor]:
+    def _convert(self, component: str, _config: Path) -> Steps:
         checkpoint, parts = self._checkpoint, self._plans[component].shelf.parts
-
-        def tensors() -> Iterator[Tensor]:
-            for done, part in enumerate(parts, 1):
-                yield from part.convert(checkpoint)
-                self._progress(f"Converting the {component}", done, len(parts))
-
-        return tensors()
+        steps = [Step(part.stored_bytes(self._number_bytes), partial(part.convert, checkpoint)) for part in parts]
+        return Steps(steps, partial(self._progress, f"Converting the {component}"))

@@ -5,13 +5,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from corevoice import kernels
 from corevoice.kernels import Engine, Floats
-from corevoice.kernels.strips import STRIP, Activation, Bytes, Format, from_bf16, gated, to_bf16, to_multiple
+from corevoice.kernels.strips import (
+    STRIP,
+    Activation,
+    Bytes,
+    Format,
+    from_bf16,
+    gated,
+    strip_bytes,
+    to_bf16,
+    to_multiple,
+)
 from corevoice.layers.precision import Storage
 from corevoice.store.checkpoint import Checkpoint, Shape
 from corevoice.store.tensor_file import Tensor, TensorFile
@@ -26,6 +37,7 @@ class Shelf:
     engine: Engine
     parts: list["Part"] = field(default_factory=list)
     file: TensorFile = field(init=False)
+    cache_bytes: int = 0  # of attention's keys and values, in ordinary use
 
     def bytes_per_row(self) -> int:
         """The weights that one pass through every linear layer reads."""
@@ -47,6 +59,10 @@ class Part(ABC):
 
     @abstractmethod
     def convert(self, checkpoint: Checkpoint) -> Iterator[Tensor]: ...
+
+    def stored_bytes(self, exact: int) -> int:
+        """Its size once converted, if `exact` bytes hold one of the checkpoint's numbers."""
+        return 4 * sum(map(math.prod, self.shapes().values()))
 
 
 def _slices(rows: int, row_size: int) -> Iterator[tuple[int, int]]:
@@ -94,8 +110,15 @@ class Table(Array):
         narrow = np.float16 if format == "fp16" else np.float32
         yield Tensor(self.name, (to_bf16(piece) if format == "bf16" else piece.astype(narrow) for piece in pieces))
 
+    def stored_bytes(self, exact: int) -> int:
+        return exact * math.prod(self.shape)
+
+    @cached_property
+    def _rows(self) -> NDArray[Any]:
+        return self.shelf.file.sparse(self.name)
+
     def __getitem__(self, rows: ArrayLike) -> Floats:
-        found = self.shelf.file[self.name].take(np.asarray(rows, np.intp), axis=0)
+        found = self._rows.take(np.asarray(rows, np.intp), axis=0)
         return from_bf16(found) if found.dtype == np.uint16 else found.astype(np.float32, copy=False)
 
 
@@ -189,6 +212,12 @@ class Linear(Part):
             yield Tensor(
                 f"{self._name}.bias", to_multiple(self._read(checkpoint, "bias", 0, self.outputs), STRIP)[:, 0]
             )
+
+    def stored_bytes(self, exact: int) -> int:
+        wide = exact == 4 or any(matrix.gain for matrix in self.matrices)
+        format: Format = self.storage if self.storage != "fp32" or wide else "fp16"
+        strips = -(-self.outputs * (2 if self.activation == "swiglu" else 1) // STRIP)
+        return strips * (strip_bytes(self.inputs, format) + 4 * STRIP * self._biased)
 
     def _format(self, checkpoint: Checkpoint) -> Format:
         if self.storage != "fp32":

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from corevoice.store import catalogue
-from corevoice.store.home import model_folder, prepared_folder, size_on_disk
+from corevoice.store import catalogue, resumable
+from corevoice.store.home import home, model_folder, prepared_folder, size_on_disk
 from corevoice.store.prepared import prepared_files
 from corevoice.store.sources import stored_entries
 from corevoice.store.tensor_file import Damaged, TensorFile
@@ -23,6 +23,7 @@ def inventory() -> list[Item]:
     for path in prepared_files():
         with suppress(Damaged, OSError):
             ready.append(TensorFile(path).header["model"])
+    begun = [header["model"] for header in resumable.unfinished_headers(home() / "prepared")]
 
     def item(name: str) -> Item:
         entry, folder = entries.get(name), model_folder(name)
@@ -35,4 +36,4 @@ def inventory() -> list[Item]:
             state = "incomplete" if size else "available"
         return Item(name, state, size, entry.summary if entry else "Prepared from your own files")
 
-    return [item(name) for name in dict.fromkeys([*entries, *ready])]
+    return [item(name) for name in dict.fromkeys([*entries, *ready, *begun])]

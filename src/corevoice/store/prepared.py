@@ -4,26 +4,49 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from corevoice._errors import Error
 from corevoice._reporting import log
 from corevoice.kernels import LAYOUT_VERSION
-from corevoice.store import tensor_file
+from corevoice.store import resumable, tensor_file
 from corevoice.store.home import changing, home, prepared_folder
+from corevoice.store.resumable import Steps
 from corevoice.store.sources import Source
 from corevoice.store.tensor_file import Damaged, Tensor, TensorFile
 
 
+def prepared_path(source: Source, precision: str) -> Path:
+    return prepared_folder(source.name) / f"{precision}.weights"
+
+
+def _header(source: Source, recipe: int | str) -> dict[str, Any]:
+    return {"model": source.name, "checkpoint": source.fingerprint(), "layout": LAYOUT_VERSION, "recipe": recipe}
+
+
+def already_prepared(source: Source, precision: str, recipe: int | str) -> TensorFile | None:
+    """The file if it is up to date, judged by its index alone."""
+    try:
+        file = TensorFile(prepared_path(source, precision))
+    except (OSError, Damaged):
+        return None
+    return file if file.header == _header(source, recipe) else None
+
+
 def prepared_weights(
-    source: Source, precision: str, recipe: int | str, convert: Callable[[Path], Iterable[Tensor]], verify: bool = False
+    source: Source,
+    precision: str,
+    recipe: int | str,
+    convert: Callable[[Path], Iterable[Tensor] | Steps],
+    verify: bool = False,
 ) -> TensorFile:
     """Maps the prepared weights, first making them with `convert` if they are missing, outdated or damaged.
 
-    `convert` is given the first of the source's files, and `recipe` is its version.
+    `convert` is given the first of the source's files, and `recipe` is its version. If it returns `Steps`, a
+    conversion that was stopped goes on from the last step that it finished.
     `verify` checks every byte even of a file that looks untouched.
     """
-    path = prepared_folder(source.name) / f"{precision}.weights"
-    header = {"model": source.name, "checkpoint": source.fingerprint(), "layout": LAYOUT_VERSION, "recipe": recipe}
+    path, header = prepared_path(source, precision), _header(source, recipe)
 
     def current() -> TensorFile | None:
         try:
@@ -52,7 +75,10 @@ def prepared_weights(
         for leftover in path.parent.glob(".*"):  # of a conversion that was killed
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
         try:
-            tensor_file.write(path, tensors, header)
+            if isinstance(tensors, Steps):
+                resumable.write(path, tensors, header)
+            else:
+                tensor_file.write(path, tensors, header)
         finally:
             with suppress(OSError):
                 path.parent.rmdir()  # succeeds only if the conversion failed and left it empty

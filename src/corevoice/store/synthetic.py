@@ -3,7 +3,9 @@
 import json
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,17 @@ from corevoice.kernels.strips import to_bf16
 from corevoice.store.checkpoint import Shape
 
 _POOL = (1 << 22) + 15  # values drawn, then repeated; prime, so that no two rows come out alike
+_is_rehearsal = ContextVar("is_rehearsal", default=False)
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Within it a checkpoint's weights are a hole in the file: it has its size, but takes no disk or time."""
+    token = _is_rehearsal.set(True)
+    try:
+        yield
+    finally:
+        _is_rehearsal.reset(token)
 
 
 def write_random_checkpoint(path: Path, shapes: Mapping[str, Shape], bf16: bool = True) -> None:
@@ -22,11 +35,15 @@ def write_random_checkpoint(path: Path, shapes: Mapping[str, Shape], bf16: bool 
         end = size + math.prod(shape) * (2 if bf16 else 4)
         header[name], size = {"dtype": "BF16" if bf16 else "F32", "shape": shape, "data_offsets": [size, end]}, end
     text, pool = json.dumps(header).encode(), np.random.default_rng(0).standard_normal(_POOL, np.float32)
+    twice = np.tile(pool, 2)
     with path.open("wb") as file:
         file.write(struct.pack("<Q", len(text)) + text)
+        if _is_rehearsal.get():
+            file.truncate(file.tell() + size)
+            return
         for index, (name, shape) in enumerate(shapes.items()):
             count = math.prod(shape)
-            values: Floats = pool.take(np.arange(min(count, _POOL)) + 7919 * index, mode="wrap")
+            values: Floats = twice[7919 * index % _POOL :][: min(count, _POOL)].copy()
             is_gain = len(shape) == 1 and not name.endswith("bias")
             values *= 0.1 if is_gain else 1 / math.sqrt(max(count // shape[0], 100))
             values += is_gain

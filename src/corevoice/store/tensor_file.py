@@ -15,7 +15,7 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,30 +36,58 @@ class Tensor(NamedTuple):
     notes: dict[str, Any] | None = None
 
 
+class Writer:
+    """Appends tensors to `file`. `entries` and `checksum` describe what lies before its position."""
+
+    def __init__(self, file: BinaryIO, entries: dict[str, Any] | None = None, checksum: int = 0) -> None:
+        self._file, self._entries, self.checksum = file, entries or {}, checksum
+
+    def add(self, tensor: Tensor) -> dict[str, Any]:
+        """Returns its entry in the index."""
+        name, values, notes = tensor
+        entry: dict[str, Any] = {"at": self._file.tell(), "notes": notes or {}}
+        for piece in [values] if isinstance(values, np.ndarray) else values:
+            shape = (entry["shape"][0] + len(piece), *piece.shape[1:]) if "shape" in entry else piece.shape
+            entry |= {"shape": shape, "type": piece.dtype.str}
+            self._append(np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data)
+        self._append(bytes(-self._file.tell() % 64))
+        self._entries[name] = entry
+        return entry
+
+    def finish(self, header: dict[str, Any]) -> int:
+        """Writes the index, and returns the date to `seal` the closed file with."""
+        sealed = int(time.time()) // 2 * 2 - 4  # in the past, and one that any file system can hold
+        fields = {"header": header, "tensors": self._entries, "crc32": self.checksum, "sealed": sealed}
+        index = json.dumps(fields).encode()
+        self._file.write(index + _FOOTER.pack(len(index), zlib.crc32(index), _MAGIC))
+        return sealed
+
+    def _append(self, data: bytes | memoryview) -> None:
+        self._file.write(data)
+        self.checksum = zlib.crc32(data, self.checksum)
+
+
+def seal(path: Path, date: int) -> None:
+    """While the file keeps this date nothing has written to it, and loading need not read it all."""
+    with suppress(OSError):  # a read-only copy is verified at every load
+        os.utime(path, (date, date))
+
+
+def checksum_of(file: BinaryIO, size: int, checksum: int = 0) -> int:
+    """The CRC-32 of the next `size` bytes, continuing `checksum`."""
+    step = 1 << 22
+    for first in range(0, size, step):
+        checksum = zlib.crc32(file.read(min(step, size - first)), checksum)
+    return checksum
+
+
 def write(path: Path, tensors: Iterable[Tensor], header: dict[str, Any]) -> None:
-    entries, checksum = {}, 0
-
-    def append(data: bytes | memoryview) -> None:
-        nonlocal checksum
-        file.write(data)
-        checksum = zlib.crc32(data, checksum)
-
     with atomic_write(path) as file:
-        for name, values, notes in tensors:
-            entry: dict[str, Any] = {"at": file.tell(), "notes": notes or {}}
-            for piece in [values] if isinstance(values, np.ndarray) else values:
-                shape = (entry["shape"][0] + len(piece), *piece.shape[1:]) if "shape" in entry else piece.shape
-                entry |= {"shape": shape, "type": piece.dtype.str}
-                append(np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data)
-            append(bytes(-file.tell() % 64))
-            entries[name] = entry
-        # The file's date is set to `sealed`, which lies in the past and which any file system can hold.
-        # While it keeps that date nothing has written to it, and loading need not read it all.
-        sealed = int(time.time()) // 2 * 2 - 4
-        index = json.dumps({"header": header, "tensors": entries, "crc32": checksum, "sealed": sealed}).encode()
-        file.write(index + _FOOTER.pack(len(index), zlib.crc32(index), _MAGIC))
-    with suppress(OSError):
-        os.utime(path, (sealed, sealed))
+        writer = Writer(file)
+        for tensor in tensors:
+            writer.add(tensor)
+        date = writer.finish(header)
+    seal(path, date)
 
 
 class TensorFile:
@@ -80,17 +108,29 @@ class TensorFile:
         self._index = json.loads(index)
         self.header: dict[str, Any] = self._index["header"]
         self.untouched: bool = status.st_mtime == self._index["sealed"]
+        self._advise("MADV_HUGEPAGE", 0, status.st_size)
 
     def verify(self) -> None:
         """Reads the whole file against its checksum."""
-        checksum, step = 0, 1 << 22
         with self.path.open("rb") as file:
-            for first in range(0, self._data_size, step):
-                checksum = zlib.crc32(file.read(min(step, self._data_size - first)), checksum)
-        if checksum != self._index["crc32"]:
-            raise Damaged("its weights fail their checksum")
-        with suppress(OSError):  # a read-only copy is verified at every load
-            os.utime(self.path, (self._index["sealed"],) * 2)
+            if checksum_of(file, self._data_size) != self._index["crc32"]:
+                raise Damaged("its weights fail their checksum")
+        seal(self.path, self._index["sealed"])
+
+    def sparse(self, name: str) -> NDArray[Any]:
+        """A tensor of which few rows will be read. In huge pages, each of them would make 2 MB resident."""
+        values, at = self[name], self._index["tensors"][name]["at"]
+        self._advise("MADV_NOHUGEPAGE", at - at % mmap.PAGESIZE, at % mmap.PAGESIZE + values.nbytes)
+        return values
+
+    def release(self) -> None:
+        """Lets its pages leave this process. They stay in the file cache, and come back as they are read."""
+        self._advise("MADV_DONTNEED", 0, len(self._map))
+
+    def _advise(self, advice: str, start: int, size: int) -> None:
+        if hasattr(mmap, advice):  # it differs by system
+            with suppress(OSError):  # as from a kernel built without huge pages
+                self._map.madvise(getattr(mmap, advice), start, size)
 
     def __contains__(self, name: str) -> bool:
         return name in self._index["tensors"]
