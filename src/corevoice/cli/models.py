@@ -11,24 +11,63 @@ from corevoice._errors import InputError, unknown
 from corevoice._loading import find_source, open_model, open_speech_model
 from corevoice._reporting import log
 from corevoice.cli import terminal
-from corevoice.cli.choosing import model_name
+from corevoice.cli.choosing import model_name, model_options
+from corevoice.speaking import synthesizer
 from corevoice.store import catalogue, sources
+from corevoice.store import voices as saved_voices
 from corevoice.store.inventory import inventory
 
 app = typer.Typer(help="List, download and remove models.", rich_markup_mode=None)
+voices_app = typer.Typer(rich_markup_mode=None)
 
 Names = Annotated[list[str], typer.Argument(metavar="MODEL...", help="Names, hub ids or paths.")]
 
 
+@voices_app.callback(invoke_without_command=True)
 def voices(
+    context: typer.Context,
     model: terminal.Model = None,
+    codec: terminal.Codec = None,
     voices_dir: terminal.VoicesDir = None,
     as_json: terminal.Json = False,
     verbose: terminal.Verbose = False,
 ) -> None:
-    """List a model's voices and their languages."""
-    found = open_speech_model(model_name(model, None), voices=voices_dir).voices()
+    """List a model's voices and their languages, or save and remove voices of your own."""
+    if context.invoked_subcommand:
+        return
+    found = open_speech_model(model_name(model, None), voices=voices_dir, codec=codec).voices()
+    if not found:
+        log.info("This model has no voices yet. `corevoice voices save` makes one from a recording")
     print(json.dumps([voice._asdict() for voice in found], ensure_ascii=False) if as_json else terminal.table(found))
+
+
+@voices_app.command("save")
+def save_voice(
+    name: Annotated[str, typer.Argument(help="What to call it.")],
+    model: Annotated[str, typer.Option("--model", "-m", help="A model that clones voices.")],
+    reference: Annotated[str, typer.Option(metavar="FILE", help="A recording of the voice.")],
+    reference_text: Annotated[str | None, typer.Option(help="What the recording says.")] = None,
+    option: terminal.Options = None,
+    precision: terminal.Precision = "auto",
+    codec: terminal.Codec = None,
+    threads: terminal.Threads = None,
+    verbose: terminal.Verbose = False,
+) -> None:
+    """Prepare a voice from a recording once, for --voice NAME. It replaces any of that name."""
+    options = model_options(option, reference=reference, reference_text=reference_text)
+    with terminal.progress_bar() as progress:
+        synthesizer.save_voice(open_speech_model(model, precision, threads, progress, codec=codec), name, **options)
+    log.info("Saved the voice %s", name)
+
+
+@voices_app.command("rm")
+def remove_voices(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...")], verbose: terminal.Verbose = False
+) -> None:
+    """Delete saved voices."""
+    for name in names:
+        saved_voices.remove(name)
+        log.info("Removed the voice %s", name)
 
 
 @app.command("list")
@@ -45,17 +84,23 @@ def list_models(as_json: terminal.Json = False, verbose: terminal.Verbose = Fals
 
 
 @app.command()
-def pull(names: Names, voices_dir: terminal.VoicesDir = None, verbose: terminal.Verbose = False) -> None:
+def pull(
+    names: Names,
+    precision: terminal.Precision = "auto",
+    codec: terminal.Codec = None,
+    voices_dir: terminal.VoicesDir = None,
+    verbose: terminal.Verbose = False,
+) -> None:
     """Download and prepare models, or check and repair them."""
     with terminal.progress_bar() as progress:
-        for model in [open_model(name, progress=progress, voices=voices_dir) for name in names]:
+        for model in [open_model(name, precision, None, progress, voices=voices_dir, codec=codec) for name in names]:
             model.prepare(verify=True)
             log.info("%s is ready", model.name)
 
 
 @app.command("rm")
 def remove(names: Names, verbose: terminal.Verbose = False) -> None:
-    """Delete what was downloaded and prepared for models. Your own files stay."""
+    """Delete what was downloaded and prepared for models. Your own files and saved voices stay."""
     for name in [_stored_name(name) for name in names]:
         log.info("Removed %s" if sources.remove(name) else "Nothing is stored for %s", name)
 

@@ -11,6 +11,7 @@ from corevoice._loading import open_speech_model
 from corevoice.cli import terminal
 from corevoice.cli.choosing import model_name
 from corevoice.cli.text_arguments import text_of
+from corevoice.models.speech import Narrator
 from corevoice.speaking.script import NothingToSay, read_lines
 from corevoice.speaking.synthesizer import prepare_delivery
 from corevoice.text.decoding import decode_text
@@ -24,13 +25,19 @@ def phonemes(
     voice: terminal.Voice = None,
     language: terminal.Language = None,
     lexicon: terminal.Lexicon = None,
+    codec: terminal.Codec = None,
     voices_dir: terminal.VoicesDir = None,
     verbose: terminal.Verbose = False,
 ) -> None:
     """Show what would be said, without loading any weights."""
-    opened = open_speech_model(model_name(model, voice), voices=voices_dir)
+    opened = open_speech_model(model_name(model, voice), voices=voices_dir, codec=codec)
     delivery = prepare_delivery(opened, voice, language=language, lexicon=lexicon)
     for line in _lines(text_of(text)):
+        if isinstance(delivery.voice, Narrator):
+            described = delivery.voice.describe(line)
+            shown = (value if isinstance(value, str) else " ".join(value) for value in described.values() if value)
+            print(json.dumps(described, ensure_ascii=False) if as_json else "\n".join(shown))
+            continue
         words = [
             word for found in read_lines(line, delivery.voice, delivery.timings) for word in found.words if word.text
         ]

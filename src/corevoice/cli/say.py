@@ -15,15 +15,14 @@ from typer import Option
 from corevoice._errors import InputError
 from corevoice._files import writing
 from corevoice._loading import open_speech_model
-from corevoice._reporting import Timings, log
+from corevoice._reporting import log
 from corevoice.audio import playback
 from corevoice.audio.encoder import encoding as encoded
 from corevoice.audio.formats import Output
 from corevoice.audio.loudness import DEFAULT_LUFS
 from corevoice.cli import terminal
-from corevoice.cli.choosing import model_name
+from corevoice.cli.choosing import model_name, model_options
 from corevoice.cli.text_arguments import text_of
-from corevoice.measure.machine import peak_memory_bytes
 from corevoice.speaking.delivery import Delivery
 from corevoice.speaking.saving import Target, save
 from corevoice.speaking.script import Text, check_text
@@ -53,10 +52,16 @@ def say(
     live: Annotated[bool, Option("--live", help="Speak UTF-8 from standard input as it arrives.")] = False,
     encoding: Annotated[str | None, Option(help="The file's encoding.  [default: detected]")] = None,
     max_characters: Annotated[int, Option(min=1, help="The longest document to accept.")] = MAX_CHARACTERS,
-    precision: Annotated[str, Option("--precision", "--mode", help="fp32 or auto.")] = "auto",
+    precision: terminal.Precision = "auto",
+    codec: terminal.Codec = None,
     reference: Annotated[str | None, Option(help="A recording, for a model that clones voices.")] = None,
     reference_text: Annotated[str | None, Option(help="What the recording says.")] = None,
     seed: Annotated[int | None, Option(help="Chooses the noise, for a model that uses any.")] = None,
+    temperature: Annotated[float | None, Option(help="For a model that samples; 0 takes the likeliest.")] = None,
+    max_tokens: Annotated[int | None, Option(help="The most that such a model may generate in one pass.")] = None,
+    duration: Annotated[float | None, Option(metavar="SECONDS", help="The length to aim for, if it can.")] = None,
+    instruction: Annotated[str | None, Option(help="How to speak, for a model that can be told.")] = None,
+    option: terminal.Options = None,
     voices_dir: terminal.VoicesDir = None,
     threads: terminal.Threads = None,
     timings: Annotated[bool, Option("--timings", help="Print each stage's time and memory.")] = False,
@@ -72,8 +77,20 @@ def say(
     def document() -> Document:
         return _document([text_of(words), None if text is None else text_of([text])], file, encoding, max_characters)
 
+    options = model_options(
+        option,
+        seed=seed,
+        reference=reference,
+        reference_text=reference_text,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        duration=duration,
+        instruction=instruction,
+    )
     with terminal.progress_bar() as progress:
-        opened = open_speech_model(model_name(model, voice), precision, threads, progress, voices=voices_dir)
+        opened = open_speech_model(
+            model_name(model, voice), precision, threads, progress, voices=voices_dir, codec=codec
+        )
         delivery = prepare_delivery(
             opened,
             voice,
@@ -81,9 +98,7 @@ def say(
             language=language,
             lexicon=lexicon,
             loudness=_loudness(loudness),
-            seed=seed,
-            reference=reference,
-            reference_text=reference_text,
+            **options,
         )
         if live:
             _stream(_arriving_text(encoding or "utf-8-sig"), delivery, output, format, rate)
@@ -99,7 +114,7 @@ def say(
             spent, how = time.perf_counter() - start, f"{opened.name}, {opened.precision}"
             log.info("Wrote %s: %.1f s of speech in %.1f s (%s)", output, seconds, spent, how)
     if timings:
-        print(_timings_table(opened.runtime.timings, time.perf_counter() - start), file=sys.stderr)
+        print(terminal.timings_table(opened.runtime.timings, time.perf_counter() - start), file=sys.stderr)
 
 
 def _loudness(setting: str) -> float | None:
@@ -144,11 +159,3 @@ def _stream(text: Text, delivery: Delivery, output: str | None, format: str | No
         with writing("standard output"), encoded(sys.stdout.buffer, chosen, delivery.voice.rate, live=True) as encoder:
             for chunk in chunks:
                 encoder.write(chunk.samples)
-
-
-def _timings_table(timings: Timings, seconds: float) -> str:
-    rows = [
-        (name, f"{total.seconds:.3f} s", f"{total.memory_bytes / 1e6:.0f} MB") for name, total in timings.stages.items()
-    ]
-    last = ("total, and peak", f"{seconds:.3f} s", f"{peak_memory_bytes() / 1e6:.0f} MB")
-    return terminal.table([("Stage", "Time", "Memory"), *rows, last])

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corevoice._reporting import Progress, log
+from corevoice._reporting import Progress, Timings, log
+from corevoice.measure.machine import peak_memory_bytes
 
 if TYPE_CHECKING:
     import rich.progress
@@ -26,8 +27,17 @@ def _be_verbose(wanted: bool) -> bool:
 Verbose = Annotated[bool, typer.Option("--verbose", callback=_be_verbose, help="Log each stage, and show tracebacks.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Model = Annotated[str | None, typer.Option("--model", "-m", help="A name, hub id or path.  [default: kokoro]")]
-Voice = Annotated[str | None, typer.Option("--voice", "-v", help="A voice, a blend, or a Piper speaker.")]
+Voice = Annotated[
+    str | None, typer.Option("--voice", "-v", help="A voice, a saved voice, a blend, or a Piper speaker.")
+]
 VoicesDir = Annotated[str | None, typer.Option(metavar="FOLDER", help="Kokoro voices of your own.")]
+Codec = Annotated[str | None, typer.Option(help="MOSS-TTS's codec: a folder or a hub id.")]
+Precision = Annotated[
+    str, typer.Option("--precision", "--mode", help="auto, fp32, a mode such as selective_int8, or lm=int4,codec=int8.")
+]
+Options = Annotated[
+    list[str] | None, typer.Option("--option", metavar="NAME=VALUE", help="One of the model's own. May be repeated.")
+]
 Language = Annotated[str | None, typer.Option(help="The text's language, if it is not the voice's.")]
 Lexicon = Annotated[str | None, typer.Option(metavar="FILE", help="Your own pronunciations.")]
 Threads = Annotated[int | None, typer.Option(help="[default: the cores that this process may use]")]
@@ -57,6 +67,14 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     cells = list(rows)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def timings_table(timings: Timings, seconds: float) -> str:
+    rows = [
+        (name, f"{total.seconds:.3f} s", f"{total.memory_bytes / 1e6:.0f} MB") for name, total in timings.stages.items()
+    ]
+    last = ("total, and peak", f"{seconds:.3f} s", f"{peak_memory_bytes() / 1e6:.0f} MB")
+    return table([("Stage", "Time", "Memory"), *rows, last])
 
 
 class _Bar:

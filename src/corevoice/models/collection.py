@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from corevoice._errors import unknown
 from corevoice.models.base import Runtime
-from corevoice.models.speech import SpeechModel, Voice, VoiceInfo
+from corevoice.models.speech import Narrator, SpeechModel, Voice, VoiceInfo
 from corevoice.store import catalogue
 from corevoice.store.catalogue import Entry
 from corevoice.store.sources import stored_entries
@@ -27,7 +27,9 @@ class Collection(SpeechModel):
         names = sorted({entry.name for entry in entries if entry.family == self.name})
         return [VoiceInfo(name, name.split("-")[0].lower().replace("_", "-")) for name in names]
 
-    def voice(self, name: str | None, language: str | None, lexicon: UserLexicon | None, **options: object) -> Voice:
+    def voice(
+        self, name: str | None, language: str | None, lexicon: UserLexicon | None, **options: object
+    ) -> Voice | Narrator:
         model, _, speaker = (name or self._default.name).partition(":")
         if (entry := catalogue.find(model)) is None or entry.family != self.name:
             cure = f"huggingface.co/{self._default.repository} lists them all."

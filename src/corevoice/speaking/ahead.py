@@ -3,7 +3,7 @@
 import atexit
 import queue
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -12,21 +12,29 @@ Result = TypeVar("Result")
 _RESULTS_AHEAD = 3
 
 
-def ahead(items: Iterable[Item], work: Callable[[Item], Result]) -> Generator[Result, None, None]:
-    """Yields `work(item)` for each item. A failure reaches the consumer; closing the generator stops the work."""
+def ahead(items: Iterable[Item], work: Callable[[Item], Iterator[Result | None]]) -> Generator[Result, None, None]:
+    """Yields what the generator `work` yields for each item, but for None, which only marks a place to stop at.
+
+    A failure reaches the consumer; closing the generator stops the work.
+    """
     results: queue.SimpleQueue[tuple[Result] | BaseException | None] = queue.SimpleQueue()
     room, stopped, working = threading.Semaphore(_RESULTS_AHEAD), threading.Event(), threading.RLock()
 
     def produce() -> None:
         try:
             for item in items:
-                room.acquire()
-                with working:
-                    if stopped.is_set():
-                        return
-                    results.put((work(item),))
-                if stopped.is_set():
-                    return
+                steps = work(item)
+                while True:
+                    room.acquire()
+                    with working:
+                        if stopped.is_set():
+                            return
+                        try:
+                            result = next(steps)
+                        except StopIteration:
+                            room.release()
+                            break
+                        room.release() if result is None else results.put((result,))
             results.put(None)
         except BaseException as error:
             results.put(error)

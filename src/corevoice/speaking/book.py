@@ -14,13 +14,15 @@ from corevoice._reporting import Progress, log
 from corevoice.audio.clip import TimedWord
 from corevoice.audio.encoder import ChapterMark, audio_file, read_samples
 from corevoice.audio.formats import Output
+from corevoice.models.speech import Narrator
 from corevoice.speaking.delivery import Delivery
 from corevoice.speaking.recording import read_words, record
 from corevoice.speaking.script import NothingToSay
 from corevoice.store.downloads import sha256
+from corevoice.store.voices import PreparedVoice
 from corevoice.text.documents import Document
 
-_STATE = ".corevoice"  # in the chapters' folder: progress.json, a lock, and each chapter's word times
+_STATE = ".corevoice"  # in the chapters' folder: progress.json, a lock, word times, and any made-up voice
 _PROGRESS_VERSION = 1
 _CHAPTER_PAUSE = 1.5
 
@@ -71,20 +73,25 @@ class Chapters:
     def speak(self, document: Document, delivery: Delivery, progress: Progress) -> None:
         known, total = self._read_progress(), sum(len(chapter.text) + 2 for chapter in document.chapters)
         digits, offset = max(2, len(str(len(document.chapters)))), 0
+        improviser = delivery.voice if isinstance(delivery.voice, Narrator) and delivery.voice.improvises else None
+        if improviser and self._voice_path(delivery).exists():
+            try:
+                improviser.kept = PreparedVoice.read(self._voice_path(delivery))
+            except InputError:
+                log.warning("%s is damaged, so every chapter is spoken again", self._voice_path(delivery))
         for number, chapter in enumerate(document.chapters, 1):
             title = chapter.title or (document.title if number == 1 else "") or f"Part {number}"
             file = f"{number:0{digits}} {_safe_name(title)}".strip() + f".{self.output.name}"
             tags = {"title": title, "album": document.title, "artist": document.author, "track": str(number)}
             tail = _CHAPTER_PAUSE if number < len(document.chapters) else 0
-            settings = json.dumps([chapter.text, delivery.identity, self.output.name, self.output.rate, tail])
-            recipe = hashlib.sha256(settings.encode()).hexdigest()
+            settings = [chapter.text, delivery.identity, self.output.name, self.output.rate, tail]
 
             def report(
                 done: int, before: int = offset, task: str = f"Chapter {number}/{len(document.chapters)}"
             ) -> None:
                 progress(task, before + done, total)
 
-            if file in known and self._is_intact(known[file], recipe):
+            if file in known and self._is_intact(known[file], _recipe(settings, improviser)):
                 log.info("Chapter %d is already done: %s", number, title)
                 self.finished.append((known[file], offset))
             else:
@@ -92,7 +99,9 @@ class Chapters:
                 with suppress(NothingToSay):  # a page of ornaments or pictures
                     with record(delivery, chapter.text, path, self.output, report, tags, tail) as (samples, words):
                         self._keep_words(file, words)
-                    known[file] = Finished(file, title, recipe, sha256(path), samples)
+                    if improviser and improviser.kept:
+                        improviser.kept.write(self._voice_path(delivery))
+                    known[file] = Finished(file, title, _recipe(settings, improviser), sha256(path), samples)
                     self._write_progress(known)
                     self.finished.append((known[file], offset))
             report(len(chapter.text) + 2)
@@ -142,6 +151,9 @@ class Chapters:
         with suppress(OSError):
             self.folder.rmdir()
 
+    def _voice_path(self, delivery: Delivery) -> Path:
+        return self._state / f"{hashlib.sha256(delivery.identity.encode()).hexdigest()[:16]}.voice"
+
     def _words_path(self, file: str) -> Path:
         return self._state / f"{file}.words"
 
@@ -172,6 +184,12 @@ class Chapters:
         saved = {"version": _PROGRESS_VERSION, "chapters": [asdict(chapter) for chapter in known.values()]}
         with atomic_write(self._state / "progress.json") as file:
             file.write(json.dumps(saved, indent=1).encode())
+
+
+def _recipe(settings: Sequence[object], improviser: Narrator | None) -> str:
+    """A voice that the model made up shapes the sound as a setting does."""
+    voice = [improviser.kept and improviser.kept.digest()] if improviser else []
+    return hashlib.sha256(json.dumps([*settings, *voice]).encode()).hexdigest()
 
 
 def _safe_name(title: str) -> str:

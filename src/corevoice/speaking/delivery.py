@@ -13,8 +13,10 @@ from corevoice.audio.loudness import StreamLeveller
 from corevoice.audio.resampling import resample
 from corevoice.audio.spool import Spool
 from corevoice.kernels import Floats
-from corevoice.models.speech import Voice
+from corevoice.models.speech import Narrator, Passage, Voice
 from corevoice.speaking.ahead import ahead
+from corevoice.speaking.levelling import SeamlessLeveller
+from corevoice.speaking.narration import Narration
 from corevoice.speaking.pieces import Piece, pieces
 from corevoice.speaking.script import NothingToSay, Text, read_lines
 from corevoice.speaking.voicing import voiced
@@ -24,7 +26,7 @@ _SHORTEST_SECONDS = 0.5  # BS.1770 gives no loudness for a clip under 400 ms
 
 @dataclass(frozen=True)
 class Delivery:
-    voice: Voice
+    voice: Voice | Narrator
     speed: float
     loudness: float | None
     timings: Timings = field(compare=False)
@@ -37,20 +39,35 @@ class Delivery:
     def check_language(self, declared: str) -> None:
         """Only warns, since documents often declare a language that their authors never set."""
         theirs, ours = (re.split("[-_]", code.lower())[0] for code in (declared, self.voice.language))
-        if len(theirs) == 2 and theirs != ours:
+        if ours and len(theirs) == 2 and theirs != ours:
             log.warning("The document says it is in %r, but this voice reads %r; see `corevoice voices`", theirs, ours)
 
     def stream(self, text: Text) -> Generator[Audio, None, None]:
-        leveller = None if self.loudness is None else StreamLeveller(self.voice.rate, self.loudness)
+        if isinstance(voice := self.voice, Narrator):
+            return self._narrated_stream(voice, text)
+        leveller = None if self.loudness is None else StreamLeveller(voice.rate, self.loudness)
 
-        def chunk(piece: Piece) -> Audio:
-            audio = voiced(piece, self.voice, self.speed)
+        def chunk(piece: Piece) -> Iterator[Audio]:
+            audio = voiced(piece, voice, self.speed)
             if leveller:
                 with self.timings.stage("levelling"):
                     audio.samples = leveller.level(audio.samples)
-            return audio
+            yield audio
 
-        return ahead(self._pieces(text, streaming=True), chunk)
+        return ahead(self._pieces(voice, text, streaming=True), chunk)
+
+    def _narrated_stream(self, narrator: Narrator, text: Text) -> Generator[Audio, None, None]:
+        narration = Narration(narrator, self.speed, streaming=True)
+        leveller = None if self.loudness is None else SeamlessLeveller(narrator.rate, self.loudness)
+
+        def chunks(batch: list[Passage]) -> Iterator[Audio | None]:
+            for samples, finished in narration.speak(batch):
+                if leveller and (len(samples) or finished):
+                    with self.timings.stage("levelling"):
+                        samples = leveller.push(samples, ends_in_silence=finished is not None)
+                yield Audio(samples, narrator.rate) if len(samples) else None
+
+        return ahead(narration.batches(text), chunks)
 
     def whole(
         self,
@@ -65,22 +82,36 @@ class Delivery:
         `on_progress` is told how many characters are done.
         """
         spool = Spool(scratch, rate, self.loudness)
-        for piece in self._pieces(text, streaming=False):
-            audio = voiced(piece, self.voice, self.speed)
+        for audio in self._clips(text, on_progress):
             for word in audio.words:
                 on_word(word.later(spool.length / rate))
             with self.timings.stage("levelling"):
                 spool.add(resample(audio.samples, audio.rate, rate))
-            if piece.words:
-                on_progress(piece.words[-1].end)
         if (missing := round(_SHORTEST_SECONDS * rate) - spool.length) > 0:
             spool.add(np.zeros(missing, np.float32))
         with self.timings.stage("levelling"):
             return spool.length, spool.levelled()
 
-    def _pieces(self, text: Text, streaming: bool) -> Iterator[Piece]:
+    def _clips(self, text: Text, on_progress: Callable[[int], object]) -> Iterator[Audio]:
+        """Each begins and ends in silence."""
+        if not isinstance(voice := self.voice, Narrator):
+            for piece in self._pieces(voice, text, streaming=False):
+                yield voiced(piece, voice, self.speed)
+                if piece.words:
+                    on_progress(piece.words[-1].end)
+            return
+        narration, parts, done = Narration(voice, self.speed, streaming=False), [], 0
+        for batch in narration.batches(text):
+            for samples, finished in narration.speak(batch):
+                parts.append(samples)
+                if finished:
+                    yield Audio(np.concatenate(parts), voice.rate)
+                    parts, done = [], finished.end
+                on_progress(done)
+
+    def _pieces(self, voice: Voice, text: Text, streaming: bool) -> Iterator[Piece]:
         """Holds back leading pauses until there is a word, so that a text with none is refused whole."""
-        lines = read_lines(text, self.voice, self.timings)
+        lines = read_lines(text, voice, self.timings)
         found = (piece for piece in pieces(lines, self.speed, streaming) if piece.words or piece.pause >= 0.001)
         leading = []
         for piece in found:

@@ -14,6 +14,7 @@ from corevoice._files import writing
 from corevoice.audio.clip import TimedWord
 from corevoice.audio.encoder import audio_file
 from corevoice.audio.formats import Output
+from corevoice.models.speech import Narrator
 from corevoice.speaking.delivery import Delivery
 from corevoice.speaking.script import Text
 from corevoice.speaking.voicing import merged_words
@@ -28,6 +29,8 @@ def read_words(lines: Iterable[bytes]) -> Iterator[TimedWord]:
 
 
 def check_timed(delivery: Delivery) -> None:
+    if isinstance(delivery.voice, Narrator):
+        raise InputError("This model does not tell when it says each word, so it has no captions. Leave them out.")
     if not delivery.voice.has_durations():
         raise InputError("This voice's graph does not tell its durations, so it has no captions. Leave them out.")
 

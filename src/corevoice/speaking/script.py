@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from corevoice._errors import InputError
 from corevoice._reporting import Timings
-from corevoice.models.speech import Voice
+from corevoice.models.speech import Narrator, Voice
 from corevoice.text.markup import shown_characters
 from corevoice.text.sentences import Sentence, sentences
 from corevoice.text.words import Word
@@ -56,13 +56,14 @@ def read_lines(text: Text, voice: Voice, timings: Timings) -> Iterator[Line]:
         yield Line(words, sentence.ends_paragraph, is_last, written)
 
 
-def check_text(text: str, voice: Voice, title: str = "") -> None:
+def check_text(text: str, voice: Voice | Narrator, title: str = "") -> None:
     """Raises now, and with its place, what the front end would raise hours into a book."""
+    read = voice.describe if isinstance(voice, Narrator) else voice.words
     if _MAY_BE_REFUSED.search(text):
         for sentence in sentences([text]):
             try:
                 if _MAY_BE_REFUSED.search(sentence.text):
-                    voice.words(sentence.text)
+                    read(sentence.text)
             except InputError as error:
                 if not title and len(sentence.text) >= len(text.strip()):
                     raise

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Generator, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from corevoice._files import as_path
 from corevoice._reporting import Progress, log
 from corevoice.audio.clip import Audio, TimedWord
 from corevoice.audio.loudness import DEFAULT_LUFS, checked_loudness
-from corevoice.models.speech import SpeechModel
+from corevoice.models.speech import Narrator, SpeechModel
 from corevoice.speaking.delivery import Delivery
 from corevoice.speaking.saving import PathLike, Target, save
 from corevoice.speaking.script import Fragments, NothingToSay, Text, check_text
-from corevoice.speaking.voicing import merged_words, render
+from corevoice.speaking.voicing import checked_samples, merged_words, render
+from corevoice.store import voices
 from corevoice.text.documents import Chapter, Document, read_document
 from corevoice.text.user_lexicon import UserLexicon, load_lexicon
 
@@ -44,6 +46,11 @@ def prepare_delivery(
     entries = _lexicon(lexicon)
     chosen = model.voice(voice, language, entries, **options)
     return Delivery(chosen, speed, loudness, model.runtime.timings, entries.entries() if entries else {})
+
+
+def save_voice(model: SpeechModel, name: str, reference: object, **options: object) -> None:
+    voices.path_of(name)  # refuses a bad name before the work
+    voices.save(name, replace(model.prepare_voice(reference, **options), model=model.name))
 
 
 class Synthesizer:
@@ -104,10 +111,12 @@ class Synthesizer:
         return self._delivery(voice, speed, loudness, options).stream(_checked(text))
 
     def render(self, phonemes: str, voice: str | None = None, speed: float = 1.0, **options: object) -> Audio:
-        """One pass of the model over its own phonemes, with no splitting, trimming or levelling."""
+        """One pass of the model, with no splitting, trimming or levelling. It takes text if the model reads text."""
         chosen = self._delivery(voice, speed, None, options).voice
         if not isinstance(phonemes, str) or not phonemes.strip():
-            raise InputError("There is nothing to render. Give a string of phonemes.")
+            raise InputError("There is nothing to render. Give a string of phonemes, or of text if the model reads it.")
+        if isinstance(chosen, Narrator):
+            return Audio(checked_samples(chosen.render(phonemes, float(speed)), phonemes), chosen.rate)
         return Audio(render(chosen, phonemes, float(speed)).samples, chosen.rate)
 
     def save(
@@ -133,6 +142,10 @@ class Synthesizer:
         document = read_document(Path(text)) if isinstance(text, os.PathLike) else plain_document(_joined(text))
         target = Target(path, format, rate, captions, per_chapter, text if isinstance(text, os.PathLike) else None)
         return save(delivery, document, target, progress or self._model.runtime.progress)
+
+    def save_voice(self, name: str, reference: PathLike | Audio, **options: object) -> None:
+        """Prepares a voice from a recording once, for `voice=name` in this process and later ones."""
+        save_voice(self._model, name, reference, **options)
 
     def _delivery(self, voice: str | None, speed: float, loudness: float | None, options: dict[str, Any]) -> Delivery:
         if options.get("lexicon") is None:

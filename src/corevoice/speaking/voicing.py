@@ -9,7 +9,7 @@ import numpy as np
 from corevoice._errors import Error
 from corevoice.audio.clip import Audio, TimedWord
 from corevoice.kernels import Floats
-from corevoice.models.speech import Rendering, Voice
+from corevoice.models.speech import SILENCE_POWER, Rendering, Voice
 from corevoice.speaking.pieces import Piece
 from corevoice.text.words import phoneme_text, spoken_text, written_phonemes
 
@@ -21,9 +21,14 @@ _LEAD_SECONDS, _TAIL_SECONDS = 0.04, 0.06  # kept around the speech, for soft co
 
 def render(voice: Voice, phonemes: str, speed: float) -> Rendering:
     rendering = voice.render(phonemes, speed)
-    if not np.isfinite(rendering.samples).all():
-        raise Error(f"The model gave NaN for {phonemes[:40]!r}. `corevoice doctor` checks the stored weights.")
+    checked_samples(rendering.samples, phonemes)
     return rendering
+
+
+def checked_samples(samples: Floats, said: str) -> Floats:
+    if not np.isfinite(samples).all():
+        raise Error(f"The model gave NaN for {said[:40]!r}. `corevoice doctor` checks the stored weights.")
+    return samples
 
 
 def voiced(piece: Piece, voice: Voice, speed: float) -> Audio:
@@ -50,6 +55,27 @@ def speech_span(samples: Floats, rate: int) -> tuple[int, int]:
     loud = np.flatnonzero(energy >= energy.max() * 10 ** (_QUIET_DB / 10))
     first, last = loud[0] * frame - round(_LEAD_SECONDS * rate), (loud[-1] + 1) * frame + round(_TAIL_SECONDS * rate)
     return max(0, first), min(len(samples), last)
+
+
+class Trimmer:
+    """`speech_span` for a piece that comes in chunks, of any sizes. The loudest frame is not known, so silence is a
+    fixed level. Quiet is held back until more speech follows it."""
+
+    def __init__(self, rate: int) -> None:
+        self._frame, self._lead, self._tail = (round(rate * s) for s in (_FRAME_SECONDS, _LEAD_SECONDS, _TAIL_SECONDS))
+        self._held = np.zeros(0, np.float32)
+        self.has_begun = False
+
+    def push(self, samples: Floats, is_last: bool) -> Floats:
+        if not len(samples) and not is_last:
+            return samples
+        held, frame = np.concatenate([self._held, samples]), self._frame
+        loud = np.flatnonzero(held[: len(held) // frame * frame].reshape(-1, frame).var(axis=1) >= SILENCE_POWER)
+        first = max(0, loud[0] * frame - self._lead) if len(loud) and not self.has_begun else 0
+        self.has_begun |= bool(len(loud))
+        end = (loud[-1] + 1) * frame if len(loud) else 0
+        self._held = held[end:]
+        return held[first : end + self._tail * (is_last and self.has_begun)]
 
 
 def _timed(piece: Piece, seconds: np.ndarray, length: float) -> Iterator[TimedWord]:

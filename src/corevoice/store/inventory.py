@@ -30,7 +30,7 @@ def inventory() -> list[Item]:
         size = size_on_disk(folder) + size_on_disk(prepared_folder(name))
         if name in ready:
             state = "ready"
-        elif entry and all((folder / file).is_file() for file in entry.files):
+        elif entry and entry.files and all((folder / file).is_file() for file in entry.files):
             state = "downloaded"
         else:
             state = "incomplete" if size else "available"

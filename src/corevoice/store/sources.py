@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +93,19 @@ def _refuse_if_unlisted(entry: Entry, name: str) -> None:
                 suffix = Path(next(iter(entry.files))).suffix
                 models = [Path(path).stem for path in listed if path.endswith(suffix)]
                 raise unknown("model", entry.name, models, f"huggingface.co/{entry.repository} lists them.")
+
+
+def settled(entry: Entry, choose: Callable[[list[str]], list[str]]) -> Source:
+    """For an entry with no revision: the hub's newest and the files to `choose` from it, or else what was stored."""
+    if entry.revision:
+        return Source.of(entry)
+    if stored := stored_entry(model_folder(entry.name)):
+        return Source.of(stored)
+    try:
+        revision, listing = downloads.hub_listing(entry.repository)
+    except downloads.Unavailable as error:
+        raise Error(f"{error}. Try again, or give a folder that holds its files.") from error
+    return Source.of(dataclasses.replace(entry, revision=revision, files=dict.fromkeys(choose(listing))))
 
 
 def stored_entry(folder: Path) -> Entry | None:

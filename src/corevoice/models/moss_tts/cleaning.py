@@ -1,0 +1,64 @@
+"""The clean-up that the original gives text before the model reads it. It leaves numbers and pronunciation alone."""
+
+import re
+import unicodedata
+
+# While the rules run, each address or file name is one private-use character. The text's own are gone by then.
+_FIRST_SHIELD, _SHIELD = 0xF0000, "\U000f0000-\U000ffffd"
+
+_UNSPACED = "[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff]"  # kana and Han
+_ALNUM, _JOINERS = "A-Za-z0-9", f"{_SHIELD}._/+:\\-"
+_WORD, _PATH = f"[{_ALNUM}_{_SHIELD}]", f"[{_ALNUM}{_JOINERS}]"
+_LATIN = f"[{_SHIELD}]|(?={_PATH}*[A-Za-z{_SHIELD}])[{_ALNUM}]{_PATH}*"
+_SENTENCE_START = r"(^|[。！？!?；;]\s*)"
+
+_LINK = re.compile(r"\[([^][]+)]\((https?://[^\s)]+)\)")
+_LINE_MARKERS = re.compile(r"^(#{1,6}\s+)?(>\s+)?([*+-]\s+)?(\d+[.)]\s+)?")
+_SHIELDED = [
+    r"https?://[^\s，。！？；、）】》〉」』]+",
+    rf"(?<![\w.+-])[{_ALNUM}_.%+-]+@[{_ALNUM}.-]+\.[A-Za-z]{{2,}}(?![\w.-])",
+    rf"(?<!{_WORD})@{_WORD}{{1,32}}",
+    rf"(?<!{_WORD})[ru]/{_WORD}+",
+    rf"(?<!{_WORD})#[^#\s]+",
+    rf"(?<!{_WORD})\.[._-]*[{_ALNUM}{_SHIELD}][{_ALNUM}{_SHIELD}._-]*",
+    rf"(?<!{_WORD})(?={_PATH}*[A-Za-z])(?={_PATH}*[{_JOINERS}])[{_ALNUM}]({_PATH}*[{_ALNUM}])?(?!{_WORD})",
+]
+_SPACING = [
+    (r"[ \t]+", " "),
+    (rf"(?<={_UNSPACED})\s+(?={_UNSPACED}|\d)|(?<=\d)\s+(?={_UNSPACED})", ""),
+    (rf"(?<={_UNSPACED})(?={_LATIN})", " "),
+    (rf"({_LATIN})(?={_UNSPACED})", r"\1 "),
+    (r"\s+(?=[，。！？；：、”’」』】）》,.;!?])|(?<=[（【「『《“‘，。！？；：、])\s+|^\s+|\s+$", ""),
+]
+_HEADLINE = (_SENTENCE_START + r"[【〖『「]([^】〗』」]+)[】〗』」]\s*", r"\1\2。")
+_PUNCTUATION = [
+    _HEADLINE,
+    _HEADLINE,  # the full stop that one leaves may start another
+    (_SENTENCE_START + rf"《([^》]+)》(?=\s*([{_SHIELD}。！？!?；;，,]|[—–―-]{{2}}|$))", r"\1\2"),
+    (r"\s*(<[=-]+>?|[=-]+>|[←→↔↤↦↩↪⇐⇒⇔⟵⟶⟷⟸⟹⟺])\s*", "，"),
+    (r"\s*[—–―-]{2,}\s*|\.{3,}|…{2,}", "。"),
+    (r"[。．]{2,}", "。"),
+    (r"[,，]{2,}", "，"),
+    (r"[!！]{2,}", "！"),
+    (r"[?？]{2,}", "？"),
+    (r"[!！?？]{2,}", "？！"),
+]
+
+
+def cleaned(text: str) -> str:
+    text = text.replace("\r", "\n").replace("\u3000", " ")
+    text = "".join(mark for mark in text if mark in "\n\t" or unicodedata.category(mark)[0] != "C")
+    lines = (line.strip() for line in _LINK.sub(r"\1 \2", text).splitlines())
+    text = "。".join(_LINE_MARKERS.sub("", line) for line in lines if line)
+
+    originals: dict[int, str] = {}
+
+    def shield(match: re.Match[str]) -> str:
+        originals[code := _FIRST_SHIELD + len(originals)] = match[0].translate(originals)
+        return chr(code)
+
+    for pattern in _SHIELDED:
+        text = re.sub(pattern, shield, text)
+    for pattern, replacement in (*_SPACING, *_PUNCTUATION, *_SPACING):
+        text = re.sub(pattern, replacement, text)
+    return text.translate(originals)

@@ -1,0 +1,110 @@
+"""Voices that were prepared from a recording, and are kept by name. Removing a model leaves them.
+
+Each is a safetensors file. Its metadata has one key, "corevoice": JSON with the format's version, the family, the model
+that made it, the family's own notes, and a digest of all that shapes the sound.
+"""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corevoice._errors import InputError, unknown
+from corevoice._files import atomic_write, reason, writing
+from corevoice.store.home import home
+
+_VERSION = 1
+_SUFFIX = ".voice"
+_NAME = re.compile(r"\w[\w.-]{0,59}")
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedVoice:
+    """All that a family needs in order to speak like a recording, without the recording."""
+
+    family: str
+    arrays: dict[str, NDArray[Any]]
+    notes: dict[str, str]
+    model: str = ""
+
+    def digest(self) -> str:
+        found = hashlib.sha256(json.dumps([self.family, self.notes], sort_keys=True).encode())
+        for name, array in sorted(self.arrays.items()):
+            found.update(json.dumps([name, array.dtype.name, array.shape]).encode() + array.tobytes())
+        return found.hexdigest()
+
+    def write(self, path: Path) -> None:
+        import safetensors.numpy
+
+        about = {"version": _VERSION, "family": self.family, "model": self.model, "notes": self.notes}
+        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
+        with writing(path), atomic_write(path) as file:
+            file.write(safetensors.numpy.save(arrays, {"corevoice": json.dumps(about | {"sha256": self.digest()})}))
+
+    @classmethod
+    def read(cls, path: Path) -> "PreparedVoice":
+        import safetensors
+
+        damaged = InputError(f"{path} is damaged. Save the voice again.")
+        try:
+            with safetensors.safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call, unused-ignore]
+                about = json.loads(file.metadata()["corevoice"])
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
+            is_newer = about["version"] > _VERSION
+            if not is_newer:
+                voice = cls(about["family"], arrays, dict(about["notes"]), str(about["model"]))
+                if voice.digest() == about["sha256"]:
+                    return voice
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {reason(error)}.") from error
+        except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
+            raise damaged from error
+        raise (
+            InputError(f"{path} is from a newer corevoice. Upgrade, or save the voice again.") if is_newer else damaged
+        )
+
+
+def path_of(name: object) -> Path:
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise InputError(f"A saved voice's name is up to 60 letters, digits, dots and dashes, not {name!r}.")
+    return home() / "voices" / f"{name}{_SUFFIX}"
+
+
+def names(family: str | None = None) -> list[str]:
+    """Of every saved voice, or of the sound ones that a family can use."""
+    found = []
+    for path in sorted((home() / "voices").glob(f"[!.]*{_SUFFIX}")):
+        with suppress(InputError):
+            if family is None or PreparedVoice.read(path).family == family:
+                found.append(path.stem)
+    return found
+
+
+def save(name: str, voice: PreparedVoice) -> None:
+    """Replaces any voice of that name."""
+    path = path_of(name)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    voice.write(path)
+
+
+def load(name: str, family: str | None = None) -> PreparedVoice:
+    if name not in names():
+        raise unknown("voice", name, names(family), "Give a reference, or make a voice with `corevoice voices save`.")
+    voice = PreparedVoice.read(path_of(name))
+    if family not in (None, voice.family):
+        raise InputError(f"The voice {name!r} was saved for {voice.model}. Use that model, or save it for this one.")
+    return voice
+
+
+def remove(name: str) -> None:
+    if name not in names():
+        raise unknown("saved voice", name, names(), "`corevoice voices --model MODEL` lists them.")
+    with writing(path := path_of(name)):
+        path.unlink()
