@@ -9,34 +9,35 @@ _FIRST_SHIELD, _SHIELD = 0xF0000, "\U000f0000-\U000ffffd"
 _UNSPACED = "[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff]"  # kana and Han
 _ALNUM, _JOINERS = "A-Za-z0-9", f"{_SHIELD}._/+:\\-"
 _WORD, _PATH = f"[{_ALNUM}_{_SHIELD}]", f"[{_ALNUM}{_JOINERS}]"
-_LATIN = f"[{_SHIELD}]|(?={_PATH}*[A-Za-z{_SHIELD}])[{_ALNUM}]{_PATH}*"
+# Repeats that could start anywhere in a run are bounded, so that time stays linear.
+_HAS_LETTER = f"(?={_PATH}{{0,99}}[A-Za-z{_SHIELD}])"
 _SENTENCE_START = r"(^|[。！？!?；;]\s*)"
 
 _LINK = re.compile(r"\[([^][]+)]\((https?://[^\s)]+)\)")
 _LINE_MARKERS = re.compile(r"^(#{1,6}\s+)?(>\s+)?([*+-]\s+)?(\d+[.)]\s+)?")
 _SHIELDED = [
     r"https?://[^\s，。！？；、）】》〉」』]+",
-    rf"(?<![\w.+-])[{_ALNUM}_.%+-]+@[{_ALNUM}.-]+\.[A-Za-z]{{2,}}(?![\w.-])",
+    rf"(?<![\w.+-])[{_ALNUM}_.%+-]{{1,99}}@[{_ALNUM}.-]+\.[A-Za-z]{{2,}}(?![\w.-])",
     rf"(?<!{_WORD})@{_WORD}{{1,32}}",
     rf"(?<!{_WORD})[ru]/{_WORD}+",
     rf"(?<!{_WORD})#[^#\s]+",
-    rf"(?<!{_WORD})\.[._-]*[{_ALNUM}{_SHIELD}][{_ALNUM}{_SHIELD}._-]*",
-    rf"(?<!{_WORD})(?={_PATH}*[A-Za-z])(?={_PATH}*[{_JOINERS}])[{_ALNUM}]({_PATH}*[{_ALNUM}])?(?!{_WORD})",
+    rf"(?<!{_WORD})\.[._-]{{0,99}}[{_ALNUM}{_SHIELD}][{_ALNUM}{_SHIELD}._-]*",
+    rf"(?<!{_WORD})(?={_PATH}{{0,99}}[A-Za-z])(?={_PATH}{{0,99}}[{_JOINERS}])[{_ALNUM}]({_PATH}*[{_ALNUM}])?(?!{_WORD})",
 ]
 _SPACING = [
     (r"[ \t]+", " "),
     (rf"(?<={_UNSPACED})\s+(?={_UNSPACED}|\d)|(?<=\d)\s+(?={_UNSPACED})", ""),
-    (rf"(?<={_UNSPACED})(?={_LATIN})", " "),
-    (rf"({_LATIN})(?={_UNSPACED})", r"\1 "),
-    (r"\s+(?=[，。！？；：、”’」』】）》,.;!?])|(?<=[（【「『《“‘，。！？；：、])\s+|^\s+|\s+$", ""),
+    (rf"(?<={_UNSPACED}){_HAS_LETTER}(?=[{_ALNUM}{_SHIELD}])", " "),
+    (rf"(?<!{_PATH}){_HAS_LETTER}({_PATH}++)(?={_UNSPACED})", r"\1 "),
+    (r"\s{1,99}(?=[，。！？；：、”’」』】）》,.;!?])|(?<=[（【「『《“‘，。！？；：、])\s+|^\s+|(?<!\s)\s++$", ""),
 ]
 _HEADLINE = (_SENTENCE_START + r"[【〖『「]([^】〗』」]+)[】〗』」]\s*", r"\1\2。")
 _PUNCTUATION = [
     _HEADLINE,
     _HEADLINE,  # the full stop that one leaves may start another
     (_SENTENCE_START + rf"《([^》]+)》(?=\s*([{_SHIELD}。！？!?；;，,]|[—–―-]{{2}}|$))", r"\1\2"),
-    (r"\s*(<[=-]+>?|[=-]+>|[←→↔↤↦↩↪⇐⇒⇔⟵⟶⟷⟸⟹⟺])\s*", "，"),
-    (r"\s*[—–―-]{2,}\s*|\.{3,}|…{2,}", "。"),
+    (r"\s{0,9}(<[=-]+>?|[=-]{1,99}>|[←→↔↤↦↩↪⇐⇒⇔⟵⟶⟷⟸⟹⟺])\s*", "，"),
+    (r"\s{0,9}[—–―-]{2,}\s*|\.{3,}|…{2,}", "。"),
     (r"[。．]{2,}", "。"),
     (r"[,，]{2,}", "，"),
     (r"[!！]{2,}", "！"),
