@@ -37,6 +37,21 @@ class GgufFiles:
         digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()[:10]
         return _quantised(f"qwen3-{digest}", precision, lambda path: _write_random(path, config))
 
+    def random_qwen3_at(self, path, config, precision):
+        """For a large shape: repeats quantised blocks, so no 16-bit copy is made. Every matrix is `precision`."""
+        kind = gguf.GGMLQuantizationType[precision]
+        block, block_bytes = gguf.GGML_QUANT_SIZES[kind]
+        pool = gguf.quantize(np.random.default_rng(0).normal(0, 0.02, SLICE).astype(np.float32), kind)
+
+        def slices(name, shape):
+            if len(shape) == 1:
+                yield np.ones(shape, np.float32)
+                return
+            for left in range(math.prod(shape), 0, -SLICE):
+                yield pool[: left // block * block_bytes]
+
+        _write(path, gguf.MODEL_ARCH.QWEN3, config, np.float32, slices, kind)
+
     def smollm2(self, precision):
         return _quantised(f"smollm2-{SMOLLM2_REVISION[:8]}", precision, _write_smollm2)
 
@@ -85,7 +100,7 @@ def _write_smollm2(path):
         _write(path, gguf.MODEL_ARCH.LLAMA, config, np.float32, slices)
 
 
-def _write(path, architecture, config, matrix_type, slices):
+def _write(path, architecture, config, matrix_type, slices, quantised=None):
     """`slices(name, shape)` yields a tensor's values in order, so that none need be in memory whole."""
     writer = gguf.GGUFWriter(path, gguf.MODEL_ARCH_NAMES[architecture])
     writer.add_block_count(config["num_hidden_layers"])
@@ -105,7 +120,9 @@ def _write(path, architecture, config, matrix_type, slices):
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     for name, shape in shapes.items():
         dtype = np.dtype(matrix_type if len(shape) == 2 else np.float32)
-        writer.add_tensor_info(names.get_name(name, [".weight"]), shape, dtype, math.prod(shape) * dtype.itemsize)
+        kind = quantised if len(shape) == 2 else None
+        size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind)) if kind else math.prod(shape) * dtype.itemsize
+        writer.add_tensor_info(names.get_name(name, [".weight"]), shape, dtype, size, kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()

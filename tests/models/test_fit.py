@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 
 import pytest
 from language_models import FILES, in_folder
@@ -10,6 +11,7 @@ from corevoice._reporting import Timings, no_progress
 from corevoice.kernels import Engine
 from corevoice.layers import blueprint
 from corevoice.layers.blueprint import Components
+from corevoice.layers.parts import Linear, Table
 from corevoice.layers.precision import MODES, Precision
 from corevoice.models import fit
 from corevoice.models.base import BaseModel, Runtime
@@ -141,3 +143,17 @@ def test_a_parent_groups_limit_holds_and_its_cache_is_free(tmp_path, line, mount
         (folder / usage).write_text("900")
         (folder / "memory.stat").write_text(f"anon 400\n{prefix}active_file 300\n{prefix}inactive_file 200\n")
     assert room.group_memory(tmp_path) == 600
+
+
+def test_a_resumed_conversion_gives_the_same_weights(toy, monkeypatch):
+    def strips():
+        (model := toy("int4")).prepare()
+        return model.components[0].usual["lm"].shelf.parts[-1].strips.tobytes()
+
+    whole = strips()
+    shutil.rmtree(home())
+    with monkeypatch.context() as patch, pytest.raises(AttributeError):
+        patch.delattr(Linear, "_format")  # stops it after the table
+        strips()
+    monkeypatch.setattr(Table, "convert", lambda *_: pytest.fail("the table was converted again"))
+    assert strips() == whole

@@ -1,18 +1,18 @@
 """`corevoice doctor` and `corevoice bench`."""
 
 import dataclasses
-import functools
 import json
+import re
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from corevoice._loading import open_speech_model
+from corevoice._errors import InputError, within
+from corevoice._files import as_path, atomic_write, check_writable, writing
+from corevoice._reporting import log
 from corevoice.cli import terminal
-from corevoice.measure.bench import Result
-from corevoice.measure.bench import bench as run_bench
 from corevoice.measure.doctor import examine
-from corevoice.measure.machine import cpu_name
 
 
 def doctor(as_json: terminal.Json = False, verbose: terminal.Verbose = False) -> None:
@@ -28,46 +28,58 @@ def doctor(as_json: terminal.Json = False, verbose: terminal.Verbose = False) ->
 
 def bench(
     model: Annotated[str, typer.Argument(help="A name, hub id or path.")],
-    precision: Annotated[list[str] | None, typer.Option("--precision", "--mode", help="May be repeated.")] = None,
+    more_modes: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    precision: Annotated[
+        list[str] | None, typer.Option("--precision", "--mode", help="One mode or several.  [default: all]")
+    ] = None,
+    synthetic: Annotated[bool, typer.Option("--synthetic", help="Random weights of real size; no download.")] = False,
+    html: Annotated[str | None, typer.Option(metavar="FILE", help="[default: bench-MODEL.html]")] = None,
+    no_html: Annotated[bool, typer.Option("--no-html", help="Write no page.")] = False,
+    seconds: Annotated[float | None, typer.Option(help="Of speech, for MOSS-TTS.  [default: 10]")] = None,
+    runs: Annotated[int | None, typer.Option(min=1, help="Timed runs.  [default: 3; 1 for MOSS-TTS]")] = None,
     voice: terminal.Voice = None,
     voices_dir: terminal.VoicesDir = None,
+    codec: Annotated[str | None, typer.Option(help="MOSS-TTS's codec: a hub id or a folder.")] = None,
     threads: terminal.Threads = None,
-    runs: Annotated[int, typer.Option(min=1, help="Timed runs over the sentences.")] = 3,
     as_json: terminal.Json = False,
     verbose: terminal.Verbose = False,
 ) -> None:
-    """Measure load time, first audio, speed, memory and each stage on this machine."""
+    """Compare a model's modes on this machine: memory, load time, first output, speed and each stage."""
+    from corevoice.measure import bench_report  # no other command pays for these imports
+    from corevoice.measure.bench import Settings
+    from corevoice.measure.comparison import compare, split_modes
+    from corevoice.measure.worker import Subject
+
+    if more_modes and not precision:
+        raise InputError(f"bench takes one model, so {more_modes[0]!r} has no place. Put --precision before a mode.")
+    if html is not None and no_html:
+        raise InputError("Both --html and --no-html were given. Give one of them.")
+    settings = Settings(voice, runs, None if seconds is None else within("--seconds", seconds, 0.08, 600), synthetic)
+    subject = Subject(model, threads=threads, options={"voices": voices_dir, "codec": codec})
+    page = _page_name(model, synthetic) if html is None else as_path(html, "--html")
+    if not no_html:
+        check_writable(page)
     with terminal.progress_bar() as progress:
-        openers = [
-            functools.partial(open_speech_model, model, mode, threads, progress, voices=voices_dir)
-            for mode in precision or ["auto"]
-        ]
-        opened, *_ = [opener() for opener in openers]  # refuses a bad mode before any is measured
-        results = [run_bench(opener, voice, runs, progress) for opener in openers]
-    engine = opened.runtime.engine
+        comparison = compare(subject, split_modes([*(precision or []), *(more_modes or [])]), settings, progress)
+
     if as_json:
-        machine = {"cpu": cpu_name(), "instruction_set": engine.instruction_set, "threads": engine.threads}
-        print(json.dumps({"model": opened.name, **machine, "rows": [dataclasses.asdict(row) for row in results]}))
-        return
-    print(f"{opened.name} on {cpu_name()}, {engine.instruction_set}, {engine.threads} threads")
-    for result in results:
-        print(f"\n{_summary(result)}")
+        print(json.dumps(dataclasses.asdict(comparison)))
+    else:
+        blocks = [
+            f"{bench_report.title(comparison)} on {bench_report.conditions(comparison)}",
+            bench_report.SYNTHETIC * synthetic,
+            terminal.table(bench_report.figure_table(comparison)),
+            "\n".join(bench_report.problems(comparison)),
+            terminal.table(bench_report.stage_table(comparison)),
+        ]
+        print("\n\n".join(filter(None, blocks)))
+    if not no_html:
+        with writing(page), atomic_write(page) as file:
+            file.write(bench_report.as_page(comparison).encode(errors="replace"))
+        log.info("The report is in %s", page)
+    raise typer.Exit(1 if all(row.status == "failed" for row in comparison.rows) else 0)
 
 
-def _summary(result: Result) -> str:
-    total = sum(result.stage_seconds.values())
-    figures = [
-        ("Precision", result.precision),
-        ("Load time", f"{result.load_seconds:.2f} s"),
-        ("First audio", f"{result.first_audio_seconds:.2f} s"),
-        (
-            "Real-time factor",
-            f"{result.real_time_factor:.3f} ({1 / result.real_time_factor:.1f} times as fast as speech)",
-        ),
-        ("Peak memory", f"{result.peak_memory_mb:.0f} MB"),
-    ]
-    stages = [
-        (name, f"{1e3 * seconds / result.audio_seconds:.1f}", f"{100 * seconds / total:.1f} %")
-        for name, seconds in result.stage_seconds.items()
-    ]
-    return f"{terminal.table(figures)}\n\n{terminal.table([('Stage', 'ms per second of speech', 'Share'), *stages])}"
+def _page_name(model: str, synthetic: bool) -> Path:
+    name = re.sub(r"[^\w.-]+", "-", Path(model).absolute().name)[:80]
+    return Path(f"bench-{name}{'-synthetic' * synthetic}.html")

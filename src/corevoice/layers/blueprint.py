@@ -90,7 +90,7 @@ class Components:
 
     def __init__(self, source: Source, engine: Engine, progress: Progress, spare: Sequence[str] = ()) -> None:
         """`spare` names tensors that the checkpoint may hold though nothing uses them."""
-        self._source, self._engine, self._progress, self._spare = source, engine, progress, spare
+        self.source, self._engine, self._progress, self._spare = source, engine, progress, spare
         self._plans: dict[str, Blueprint] = {}
         self._on_demand: set[str] = set()
         # Told which components are about to be fetched or mapped, so that it can refuse.
@@ -119,13 +119,13 @@ class Components:
             self.guard(wanted)
         for component in wanted:
             convert = partial(self._convert, component)
-            self._plans[component].shelf.file = prepared_weights(self._source, *self._file(component), convert, verify)
+            self._plans[component].shelf.file = prepared_weights(self.source, *self._file(component), convert, verify)
 
     def fetch(self) -> None:
         """Downloads and checks the checkpoint if a usual component is still to be converted from it."""
         if self.guard:
             self.guard(list(self.usual))
-        if not all(already_prepared(self._source, *self._file(component)) for component in self.usual):
+        if not all(already_prepared(self.source, *self._file(component)) for component in self.usual):
             _ = self._checkpoint
 
     def need(self, components: Sequence[str]) -> Need:
@@ -133,13 +133,13 @@ class Components:
         memory, conversion, converts = 0, 0, False
         for component in components:
             shelf, (name, recipe) = self._plans[component].shelf, self._file(component)
-            if file := already_prepared(self._source, name, recipe):
+            if file := already_prepared(self.source, name, recipe):
                 stored = file.path.stat().st_size
                 memory += stored - sum(file[part.name].nbytes for part in shelf.parts if isinstance(part, Table))
             else:
                 sizes = [(part, part.stored_bytes(self._number_bytes)) for part in shelf.parts]
                 memory += sum(size for part, size in sizes if not isinstance(part, Table))
-                path = prepared_path(self._source, name)
+                path = prepared_path(self.source, name)
                 replaced = unfinished_bytes(path) + (path.stat().st_size if path.is_file() else 0)
                 conversion, converts = conversion + max(0, sum(size for _, size in sizes) - replaced), True
             memory += shelf.cache_bytes
@@ -152,11 +152,11 @@ class Components:
         return f"{component}-{plan.storage}", recipe
 
     def _weight_paths(self) -> list[Path]:
-        return [self._source.folder / name for name in weight_files(self._source.files)]
+        return [self.source.folder / name for name in weight_files(self.source.files)]
 
     def _bytes_to_download(self) -> int:
         present = [path for path in self._weight_paths() if path.is_file()]
-        if not self._source.entry or present == self._weight_paths():
+        if not self.source.entry or present == self._weight_paths():
             return 0
         whole = self._number_bytes * sum(map(math.prod, self.shapes().values()))
         return max(0, whole - sum(path.stat().st_size for path in present))
@@ -169,14 +169,14 @@ class Components:
         with suppress(InputError):  # converting downloads it, or names the fault
             if largest in (checkpoint := Checkpoint(self._weight_paths())):
                 return 4 if checkpoint.type(largest) == "F32" else 2
-        config = self._source.settings(self._source.files[0]).values
+        config = self.source.settings(self.source.files[0]).values
         levels = [config, *(value for value in config.values() if isinstance(value, dict))]
         types = (level[key] for level in levels for key in ("dtype", "torch_dtype") if level.get(key))
         return 2 if next(types, None) in ("bfloat16", "float16") else 4
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
-        checkpoint = Checkpoint([self._source.file(name) for name in weight_files(self._source.files)])
+        checkpoint = Checkpoint([self.source.file(name) for name in weight_files(self.source.files)])
         checkpoint.check(self.shapes(), self._spare)
         return checkpoint
 

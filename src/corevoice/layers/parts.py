@@ -20,7 +20,6 @@ from corevoice.kernels.strips import (
     from_bf16,
     gated,
     strip_bytes,
-    to_bf16,
     to_multiple,
 )
 from corevoice.layers.precision import Storage
@@ -107,8 +106,10 @@ class Table(Array):
     def convert(self, checkpoint: Checkpoint) -> Iterator[Tensor]:
         format = _exact_format(checkpoint, self.shapes())
         pieces = (checkpoint.read(self.name, *rows) for rows in _slices(*self.shape))
-        narrow = np.float16 if format == "fp16" else np.float32
-        yield Tensor(self.name, (to_bf16(piece) if format == "bf16" else piece.astype(narrow) for piece in pieces))
+        if format == "bf16":  # the low halves are zero, so nothing needs rounding
+            yield Tensor(self.name, ((piece.view(np.uint32) >> 16).astype(np.uint16) for piece in pieces))
+        else:
+            yield Tensor(self.name, (piece.astype(np.float16 if format == "fp16" else np.float32) for piece in pieces))
 
     def stored_bytes(self, exact: int) -> int:
         return exact * math.prod(self.shape)
@@ -234,7 +235,7 @@ class Linear(Part):
             if rows := matrix.outputs[max(first, 0) : max(end, 0)]:
                 pieces.append(matrix.read(checkpoint, kind, rows))
             first, end = first - len(matrix.outputs), end - len(matrix.outputs)
-        return np.vstack(pieces)
+        return pieces[0] if len(pieces) == 1 else np.vstack(pieces)
 
 
 Projection = Callable[[Floats], Floats]

@@ -1,0 +1,117 @@
+"""A report as one HTML file that needs no network and no script. Every function escapes the text that it is given."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import NamedTuple, NewType
+
+Html = NewType("Html", str)
+
+_SERIES = 8  # colours; Okabe and Ito's, which colour-blind readers can tell apart
+_ROW, _LABEL, _BAR = 44, 15, 14  # pixels. Widths are percentages, so that text keeps its size on a phone.
+
+_STYLE = """
+:root { color-scheme: light dark; --page: #fff; --ink: #1b1f24; --faint: #57606a; --rule: #d8dee4; --note: #fff3cd }
+@media (prefers-color-scheme: dark) {
+  :root { --page: #14171c; --ink: #e6e9ee; --faint: #9aa4b1; --rule: #343b45; --note: #4a3b0b }
+}
+body { max-width: 64rem; margin: 0 auto; padding: 1rem; background: var(--page); color: var(--ink);
+  font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: break-word }
+h1 { font-size: 1.6rem; line-height: 1.25 }
+h2 { font-size: 1.05rem; margin: 0 }
+p { color: var(--faint) }
+.notice { padding: .6rem .9rem; border-radius: .4rem; background: var(--note); color: var(--ink) }
+.scroll { overflow-x: auto; margin: 1.5rem 0 }
+table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums }
+th, td { padding: .4rem .6rem; border-bottom: 1px solid var(--rule); text-align: right }
+td { white-space: nowrap }
+tr > :first-child { position: sticky; left: 0; background: var(--page); text-align: left }
+.charts { display: grid; gap: 1.5rem 3rem; grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)) }
+figure { margin: 0 }
+figure p { margin: 0 0 .5rem; font-size: .85rem }
+svg text { fill: var(--ink); font-size: 13px }
+.track { fill: var(--rule); opacity: .45 }
+.mark { stroke: var(--ink); stroke-width: 2 }
+.key { display: inline-block; margin-right: .9rem; font-size: .85rem }
+.s0 { fill: #0072b2 } .s1 { fill: #e69f00 } .s2 { fill: #009e73 } .s3 { fill: #cc79a7 }
+.s4 { fill: #56b4e9 } .s5 { fill: #d55e00 } .s6 { fill: #f0e442 } .s7 { fill: #888 }
+"""
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float | Mapping[str, float]  # or its parts, to be stacked
+    text: str  # the value in words, or why there is none
+
+
+def document(title: str, *body: Html) -> str:
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style></head>\n<body><h1>{escape(title)}</h1>\n"
+        + "\n".join(body)
+        + "\n</body></html>\n"
+    )
+
+
+def paragraph(text: str) -> Html:
+    return Html(f"<p>{escape(text)}</p>")
+
+
+def notice(text: str) -> Html:
+    return Html(f'<p class="notice">{escape(text)}</p>')
+
+
+def table(rows: Sequence[Sequence[str]]) -> Html:
+    """The first row is the heading."""
+    lines = (
+        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+        for row, tag in zip(rows, ["th", *["td"] * len(rows)], strict=False)
+    )
+    return Html(f'<div class="scroll"><table>{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>')
+
+
+def side_by_side(charts: Iterable[Html]) -> Html:
+    return Html(f'<div class="charts">{"".join(charts)}</div>')
+
+
+def bar_chart(title: str, caption: str, bars: Sequence[Bar], mark: float | None = None) -> Html:
+    """Horizontal bars from zero. `mark` is a value to compare them with."""
+    stacks = _fewer_parts([bar.value if isinstance(bar.value, Mapping) else {"": bar.value} for bar in bars])
+    names = list(dict.fromkeys(name for stack in stacks for name in stack))
+    scale = 100 / (max([1.01 * (mark or 0), *(sum(stack.values()) for stack in stacks)]) or 1)
+    shapes = []
+    for row, (bar, stack) in enumerate(zip(bars, stacks, strict=True)):
+        baseline, left = row * _ROW + _LABEL, 0.0
+        place = f'y="{baseline + 5}" height="{_BAR}"'
+        shapes += [
+            f'<text y="{baseline}">{escape(bar.label)}</text>',
+            f'<text x="100%" y="{baseline}" text-anchor="end">{escape(bar.text)}</text>',
+            f'<rect class="track" {place} width="100%"/>',
+        ]
+        for name, value in stack.items():
+            shapes.append(f'<rect class="s{names.index(name)}" {place} x="{left:.2f}%" width="{value * scale:.2f}%"/>')
+            left += value * scale
+        if mark:
+            at = f"{mark * scale:.2f}%"
+            shapes.append(f'<line class="mark" x1="{at}" x2="{at}" y1="{baseline + 3}" y2="{baseline + 7 + _BAR}"/>')
+    swatch = '<svg width="11" height="11"><rect class="s{}" width="11" height="11"/></svg>'
+    keys = (f'<span class="key">{swatch.format(at)} {escape(name)}</span>' for at, name in enumerate(names) if name)
+    summary = escape("; ".join([title, *(f"{bar.label}: {bar.text}" for bar in bars)]))
+    return Html(
+        f"<figure><h2>{escape(title)}</h2>{paragraph(caption)}"
+        f'<svg role="img" aria-label="{summary}" width="100%" height="{len(bars) * _ROW}">{"".join(shapes)}</svg>'
+        f"{''.join(keys)}</figure>"
+    )
+
+
+def _fewer_parts(stacks: list[Mapping[str, float]]) -> list[Mapping[str, float]]:
+    """Joins the smallest parts, if there are more than colours."""
+    names = {name: sum(stack.get(name, 0) for stack in stacks) for each in stacks for name in each}
+    if len(names) <= _SERIES:
+        return stacks
+    kept = sorted(names, key=names.__getitem__)[1 - _SERIES :]
+    return [
+        {name: value for name, value in stack.items() if name in kept}
+        | {"the rest": sum(value for name, value in stack.items() if name not in kept)}
+        for stack in stacks
+    ]
