@@ -1,13 +1,14 @@
 """The blocks of HiFi-GAN and its descendants, with norms and activations fused into the convolutions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from corevoice.kernels import Engine, Floats, Intake, PackedConv, Workspace, pack_conv, pad_axis, polyphase
+from corevoice.kernels import PANEL, Engine, Floats, Intake, PackedConv, Workspace, pack_conv, pad_axis, polyphase
+from corevoice.layers.weights import Weights
 
 
 class Signal(NamedTuple):
@@ -93,3 +94,55 @@ class Upsampler:
         out = space.take("upsampled", len(x) + reach, len(self.conv.bias))
         engine.conv(x, self.conv, Intake(leak=leak), pad=reach, out=out)
         return out.reshape(len(out) * self.stride, -1)[first : first + rows]
+
+
+def shifted(conv: PackedConv, offset: Floats) -> PackedConv:
+    return replace(conv, bias=conv.bias + offset)
+
+
+class Stage(NamedTuple):
+    up: Upsampler
+    leak: float
+    first: int  # the transposed convolution's padding
+    blocks: Sequence[ResidualBlock]
+
+
+class Decoder:
+    """HiFi-GAN's generator. `shape` names its stages' layers in `weights`."""
+
+    def __init__(self, engine: Engine, weights: Weights, shape: dict[str, Any]) -> None:
+        def layer(found: dict[str, Any]) -> Layer:
+            return Layer(leaky_relu(found["leak"]), weights.conv(found["conv"]), found["dilation"])
+
+        self.engine, self.space, self.last_leak = engine, Workspace(), shape["last_leak"]
+        self.pre, self.post = weights.conv("pre"), weights.conv("post")
+        self.speaker = weights.conv("speaker") if weights.has_conv("speaker") else None
+        self.stages = [
+            Stage(
+                Upsampler(weights.conv(stage["conv"]), stage["stride"]),
+                stage["leak"],
+                stage["first"],
+                [[list(map(layer, step)) for step in block] for block in stage["blocks"]],
+            )
+            for stage in shape["stages"]
+        ]
+
+    def __call__(self, z: Floats, speaker: Floats | None) -> Floats:
+        x = self.engine.conv(z, self.first_layer(speaker))
+        for stage in self.stages:
+            x = self.upsample(stage, x)
+        return self.samples(x)
+
+    def first_layer(self, speaker: Floats | None) -> PackedConv:
+        if self.speaker and speaker is not None:
+            return shifted(self.pre, self.engine.conv(speaker, self.speaker)[0])
+        return self.pre
+
+    def upsample(self, stage: Stage, x: Floats) -> Floats:
+        """The result lives in `space` until the next call."""
+        x = stage.up(self.engine, self.space, x, stage.leak, stage.first, rows=len(x) * stage.up.stride)
+        return mean_of_blocks(self.engine, self.space, stage.blocks, Signal(x))
+
+    def samples(self, x: Floats) -> Floats:
+        out = self.space.take("upsampled", len(x), PANEL)
+        return np.tanh(self.engine.conv(x, self.post, Intake(leak=self.last_leak), out=out)[:, 0])

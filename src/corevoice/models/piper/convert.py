@@ -9,7 +9,8 @@ import numpy as np
 import onnx
 
 from corevoice._reporting import Timings
-from corevoice.kernels import PANEL, Engine, pack_conv, pack_linear
+from corevoice.kernels import PANEL, Engine, pack_conv
+from corevoice.layers.flow import coupling_tensors
 from corevoice.layers.vocoder import pack_upsampler
 from corevoice.layers.weights import Weights, stored
 from corevoice.models.piper.graph import Conv, Unrecognised, VitsGraph, find_durations, require
@@ -59,7 +60,7 @@ def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
 
     require(len(graph.speaker_convs) in (0, len(couplings) + 1), "it uses its speakers in an unknown way")
     for index, coupling in enumerate(couplings):
-        yield from _coupling(f"flow.{index}", coupling, graph.speaker_convs[index : index + 1])
+        yield from coupling_tensors(f"flow.{index}", coupling, graph.speaker_convs[index : index + 1])
     if graph.speaker_convs:
         yield Tensor("speakers", graph.speaker_table())
         yield from _packed("decoder.speaker", graph.speaker_convs[-1])
@@ -75,26 +76,6 @@ def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
         "last_leak": graph.activation_before(post)[1],
     }
     yield Tensor("prior", np.frombuffer(prior, np.uint8), shape)
-
-
-def _coupling(name: str, convs: list[Conv], speaker: list[Conv]) -> Iterator[Tensor]:
-    """Two rewritings save work. The gate's sigmoid(x) becomes (1 + tanh(x / 2)) / 2, with the halves folded into
-    the layers on each side. The last 1x1 convolution is multiplied into each layer's share of the skip sum.
-    """
-    pre, *layers, post = convs
-    width, out = len(pre.weight), post.weight[:, :, 0].astype(np.float64)
-    halving = np.repeat(np.array([1, 0.5], np.float32), width)
-    yield from _packed(f"{name}.pre", pre)
-    for conv in speaker:
-        scale = np.resize(halving, len(conv.weight))
-        yield from stored(f"{name}.speaker", pack_conv(conv.weight * scale[:, None, None], conv.bias * scale))
-    for depth, (gate, mix) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
-        yield from stored(f"{name}.gate{depth}", pack_conv(gate.weight * halving[:, None, None], gate.bias * halving))
-        weight = mix.weight[:, :, 0] / np.float32(2)
-        skip, bias = out @ weight[-width:], out @ mix.bias[-width:] + (0 if depth else post.bias)
-        yield from stored(f"{name}.skip{depth}", pack_linear(skip.astype(np.float32), bias.astype(np.float32)))
-        if depth < len(layers) // 2 - 1:
-            yield from stored(f"{name}.residual{depth}", pack_linear(weight[:width], mix.bias[:width]))
 
 
 def _couplings(convs: list[Conv]) -> list[list[Conv]]:
