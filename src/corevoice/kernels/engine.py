@@ -134,8 +134,10 @@ class Engine:
         cache = Cache(heads, qkv.shape[1] // (3 * heads), len(qkv))
         return self.attend(cache, qkv, heads, out=empty(len(qkv), qkv.shape[1] // 3))
 
-    def normalise(self, x: Floats, norm: Norm) -> Floats:
-        out = empty(*x.shape)
+    def normalise(self, x: Floats, norm: Norm, out: Floats | None = None) -> Floats:
+        """`out` may be `x`."""
+        if out is None:
+            out = empty(*x.shape)
         self._native.normalise(norm, x, out)
         return out
 
