@@ -16,7 +16,7 @@ from corevoice.kernels import Floats
 Shape = tuple[int, ...]
 
 
-class _Entry(NamedTuple):
+class Listed(NamedTuple):
     path: Path
     shape: Shape
     type: str
@@ -39,7 +39,6 @@ def checkpoint_files(name: str, listing: Sequence[str], *needed: str) -> list[st
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     """The library maps the file, so it is opened for each slice: pages that were read leave the process with it."""
-    import ml_dtypes  # noqa: F401 (gives NumPy a bfloat16)
     import safetensors
 
     try:
@@ -59,12 +58,12 @@ class Checkpoint:
         self._place = paths[0] if len(paths) == 1 else paths[0].parent
         if (count := re.search(r"-of-(\d+)\.", paths[0].name)) and int(count[1]) != len(paths):
             raise InputError(f"{paths[0].parent} holds {len(paths)} of {int(count[1])} shards. Download the rest.")
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, Listed] = {}
         for path in paths:
             with _opened(path) as file:
                 for name in file.keys():  # noqa: SIM118 (it is no dict)
                     tensor = file.get_slice(name)
-                    self._entries[name] = _Entry(path, tuple(tensor.get_shape()), tensor.get_dtype())
+                    self._entries[name] = Listed(path, tuple(tensor.get_shape()), tensor.get_dtype())
 
     def __contains__(self, name: str) -> bool:
         return name in self._entries
@@ -74,6 +73,8 @@ class Checkpoint:
 
     def read(self, name: str, first: int = 0, end: int | None = None) -> Floats:
         """Rows `first` to `end` of a tensor."""
+        import ml_dtypes  # noqa: F401 (gives NumPy a bfloat16; slow to import, and a header does not need it)
+
         entry = self._entries[name]
         with _opened(entry.path) as file:
             values: Floats = file.get_slice(name)[first : entry.shape[0] if end is None else end].astype(np.float32)
