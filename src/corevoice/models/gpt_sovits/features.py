@@ -1,0 +1,59 @@
+"""A reference recording as the networks were trained to see it: resampled, as a spectrogram, and as a filterbank."""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from corevoice.kernels import Floats
+from corevoice.models.gpt_sovits.arrays import long_enough
+from corevoice.models.gpt_sovits.versions import FRAME, RATE
+
+LISTENING_RATE = 16000  # of HuBERT and the speaker model
+BANDS = 80
+
+_CROSSINGS, _ROLL_OFF = 6, 0.99
+_FFT, _KALDI_FRAME, _KALDI_HOP, _KALDI_FFT = 2048, 400, 160, 512
+
+
+def sinc_resample(samples: Floats, rate: int, new_rate: int) -> Floats:
+    """torchaudio's default filter. It lets more aliasing through than soxr's, and the networks have learnt that."""
+    if rate == new_rate or not len(samples):
+        return samples
+    step, phases = (value // math.gcd(rate, new_rate) for value in (rate, new_rate))
+    cutoff = _ROLL_OFF * min(step, phases) / step  # per input sample
+    reach = math.ceil(_CROSSINGS / cutoff)
+    t = (np.arange(-reach, reach + 1) - (np.arange(phases) * step % phases / phases)[:, None]) * cutoff
+    taps = (cutoff * np.sinc(t) * np.cos(np.pi * t / (2 * _CROSSINGS)) ** 2 * (abs(t) < _CROSSINGS)).astype(np.float32)
+    around = sliding_window_view(np.pad(np.asarray(samples, np.float32), reach), 2 * reach + 1)
+    out = np.empty(-(-len(samples) * phases // step), np.float32)
+    for phase in range(min(phases, len(out))):
+        out[phase::phases] = np.einsum("nt,t->n", around[phase * step // phases :: step], taps[phase])
+    return out
+
+
+def at_model_rate(samples: Floats, rate: int) -> Floats:
+    """At 32 kHz, and quieter by up to half if it passes full scale."""
+    samples = sinc_resample(samples, rate, RATE)
+    return samples / np.float32(np.clip(np.abs(samples).max(initial=0), 1, 2))
+
+
+def spectrogram(samples: Floats) -> Floats:
+    """Linear magnitudes, [frames, 1025], from 32 kHz."""
+    margin = (_FFT - FRAME) // 2
+    padded = np.pad(long_enough(samples, margin + 1, RATE), margin, "reflect")
+    bins = np.fft.rfft(sliding_window_view(padded, _FFT)[::FRAME] * np.hanning(_FFT + 1)[:-1])
+    return np.sqrt(bins.real**2 + bins.imag**2 + 1e-8).astype(np.float32)
+
+
+def filterbank(samples: Floats) -> Floats:
+    """Kaldi's log mel energies, [frames, 80], from 16 kHz."""
+    samples = long_enough(samples, _KALDI_FRAME, LISTENING_RATE)
+    frames = sliding_window_view(samples, _KALDI_FRAME)[::_KALDI_HOP].astype(np.float64)
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames -= 0.97 * np.hstack([frames[:, :1], frames[:, :-1]])
+    power = np.abs(np.fft.rfft(frames * np.hanning(_KALDI_FRAME) ** 0.85, _KALDI_FFT)) ** 2
+    mels = np.log1p(np.fft.rfftfreq(_KALDI_FFT, 1 / LISTENING_RATE) / 700)
+    edges, spacing = np.linspace(np.log1p(20 / 700), mels[-1], BANDS + 2, retstep=True)
+    triangles = np.maximum(0, 1 - abs(mels - edges[1:-1, None]) / spacing)
+    return np.log(np.maximum(np.einsum("tf,bf->tb", power, triangles), np.finfo(np.float32).eps)).astype(np.float32)

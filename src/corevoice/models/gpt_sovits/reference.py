@@ -1,0 +1,68 @@
+"""The two parts of SoVITS that listen to a reference: its prompt tokens, and its speaker vector."""
+
+import numpy as np
+
+from corevoice.kernels import Floats
+from corevoice.layers.blueprint import Blueprint
+from corevoice.layers.parts import Table, windows
+from corevoice.layers.sampling import Tokens
+from corevoice.models.gpt_sovits.arrays import layer_of, sigmoid
+from corevoice.models.gpt_sovits.speaker import EMBEDDING
+from corevoice.models.gpt_sovits.versions import CODES, HUBERT_WIDTH, SovitsSizes
+
+_WIDTH, _HEADS, _TAPS = 128, 2, 5
+
+
+def codebook(plan: Blueprint) -> Table:
+    return Table(plan.shelf, "quantizer.vq.layers.0._codebook.embed", (CODES, HUBERT_WIDTH))
+
+
+class Quantiser:
+    def __init__(self, plan: Blueprint) -> None:
+        self._engine, self._codebook = plan.engine, codebook(plan)
+        self._pairs = plan.linear("ssl_proj", HUBERT_WIDTH, HUBERT_WIDTH, 2, biased=True)
+
+    def __call__(self, features: Floats) -> Tokens:
+        """The nearest code to each two frames."""
+        codes = self._codebook[np.arange(CODES)]
+        nearness = layer_of(self._engine, codes, -np.square(codes).sum(axis=1) / 2)
+        return nearness(self._pairs(windows(features, 2, 2))).argmax(axis=1)
+
+
+def _mish(x: Floats) -> Floats:
+    return x * np.tanh(np.logaddexp(x, np.float32(0)))
+
+
+class StyleEncoder:
+    def __init__(self, plan: Blueprint, sizes: SovitsSizes) -> None:
+        self._engine, inner = plan.engine, plan / "ref_enc"
+        self._spectral = [
+            inner.linear("spectral.0.fc", _WIDTH, 1025 if sizes.version == "v1" else 704, biased=True),
+            inner.linear("spectral.3.fc", _WIDTH, _WIDTH, biased=True),
+        ]
+        self._temporal = [
+            inner.linear(f"temporal.{i}.conv1.conv", 2 * _WIDTH, _WIDTH, _TAPS, biased=True) for i in (0, 1)
+        ]
+        self._qkv = inner.fused(*(inner.matrix(f"slf_attn.w_{part}s", _WIDTH, _WIDTH, biased=True) for part in "qkv"))
+        self._mix = inner.linear("slf_attn.fc", _WIDTH, _WIDTH, biased=True)
+        self._out = inner.linear("fc.fc", sizes.speaker, _WIDTH, biased=True)
+        if sizes.is_pro:
+            self._identity = plan.linear("sv_emb", sizes.speaker, EMBEDDING, biased=True)
+            self._slopes = plan.array("prelu.weight", sizes.speaker)
+
+    def __call__(self, spectrogram: Floats) -> Floats:
+        x = spectrogram[:, : self._spectral[0].inputs]
+        for layer in self._spectral:
+            x = _mish(layer(x))
+        for layer in self._temporal:
+            signal, gate = np.hsplit(layer(windows(x, _TAPS, 1, _TAPS // 2)), 2)
+            x += signal * sigmoid(gate)
+        qkv = self._qkv(x)
+        qkv[:, :_WIDTH] *= _HEADS**-0.5  # scores are over the root of the whole width, not a head's
+        self._mix(self._engine.attention(qkv, _HEADS), x)
+        return self._out(x.mean(axis=0, keepdims=True, dtype=np.float64).astype(np.float32))[0]
+
+    def with_identity(self, style: Floats, embedding: Floats) -> Floats:
+        """The Pro versions add what the speaker model heard."""
+        summed = style + self._identity(np.ascontiguousarray(embedding, np.float32)[None])[0]
+        return np.where(summed < 0, summed * self._slopes.values, summed)

@@ -1,0 +1,63 @@
+"""How a semantic token is chosen, and when a sentence ends.
+
+The shared sampler cannot serve: here top_p comes before the temperature and top_k, and drops the token that crosses it.
+"""
+
+import numbers
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corevoice._errors import InputError, within
+from corevoice.kernels import Floats
+from corevoice.layers.sampling import Tokens, penalised
+from corevoice.models.gpt_sovits.versions import CODES
+
+STOP = CODES
+MOST_TOKENS = 1499
+
+
+@dataclass(frozen=True)
+class Sampling:
+    top_k: int = 15
+    top_p: float = 1.0
+    temperature: float = 1.0
+    repetition_penalty: float = 1.35
+    min_tokens: int = 11  # the stop cannot come sooner
+    max_tokens: int | None = None  # in place of the checkpoint's own limit
+
+    def __post_init__(self) -> None:
+        within("top_p", self.top_p, 0, 1)
+        within("temperature", self.temperature, 0, 100)
+        within("repetition_penalty", self.repetition_penalty, 0.01, 100)
+        counts = {"top_k": (self.top_k, 1 << 20), "min_tokens": (self.min_tokens, MOST_TOKENS)}
+        if self.max_tokens is not None:
+            counts["max_tokens"] = self.max_tokens, MOST_TOKENS
+        for name, (value, most) in counts.items():
+            if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 1 <= value <= most:
+                raise InputError(f"{name} must be a whole number from 1 to {most}, not {value!r}.")
+
+    def candidates(self, scores: Floats) -> tuple[Tokens, NDArray[np.float64]]:
+        """The tokens that may be drawn and the probability of each, from logits that have had their penalty."""
+        tokens = np.arange(len(scores))
+        if self.top_p < 1:
+            tokens = np.argsort(-scores, kind="stable")
+            totals = np.exp(scores[tokens] - scores[tokens[0]], dtype=np.float64).cumsum()
+            tokens = tokens[: max(1, np.count_nonzero(totals <= self.top_p * totals[-1]))]
+            scores = scores[tokens]
+        if self.top_k < len(tokens):
+            kept = scores >= np.partition(scores, -self.top_k)[-self.top_k]
+            tokens, scores = tokens[kept], scores[kept]
+        weights = np.exp((scores - scores.max()).astype(np.float64) / max(self.temperature, 1e-5))
+        return tokens, weights / weights.sum()
+
+    def choose(self, logits: Floats, seen: NDArray[np.bool_], made: int, random: np.random.Generator) -> int:
+        """The token that follows `made` others. It is the stop if that is drawn, and also if it merely leads."""
+        allowed = STOP + (made >= self.min_tokens)
+        scores = penalised(logits[:allowed], seen[:allowed], self.repetition_penalty)
+        if scores.argmax() == STOP:
+            return STOP
+        tokens, probabilities = self.candidates(scores)
+        totals = probabilities.cumsum()
+        return int(tokens[totals.searchsorted(random.random() * totals[-1], side="right")])
