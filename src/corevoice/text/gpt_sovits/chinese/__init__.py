@@ -1,0 +1,1 @@
+"""Mandarin and Cantonese, which share their normalisation."""
