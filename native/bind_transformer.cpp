@@ -58,9 +58,11 @@ struct HeldLayer {
 };
 
 struct HeldCache {
-  HeldCache(Writable<2, uint8_t> keys, Writable<2, uint8_t> values, const std::string& format, Index width, Index capacity)
-      : keys(keys), values(values),
-        cache{keys.data(), values.data(), format_named(format), Index(keys.shape(0)), width, capacity} {
+  HeldCache(Writable<2, uint8_t> keys, Writable<2, uint8_t> values, const std::string& format, Index width, Index capacity,
+            Input<1> log2_counts)
+      : keys(keys), values(values), log2_counts(log2_counts),
+        cache{keys.data(), values.data(), format_named(format), Index(keys.shape(0)), width, capacity,
+              per_channel(log2_counts, capacity)} {
     require(cache.format <= Format::fp16, "a cache holds fp32 or fp16");
     require(cache.heads > 0 && width > 0 && capacity > 0 && capacity % kStrip == 0, "a cache's capacity must be a multiple of 32");
     const Index bytes = capacity * (cache.format == Format::fp32 ? 4 : 2);
@@ -70,6 +72,7 @@ struct HeldCache {
   }
 
   Writable<2, uint8_t> keys, values;
+  Input<1> log2_counts;
   Cache cache;
 };
 
@@ -146,8 +149,8 @@ void bind_transformer(nb::module_& module, nb::class_<Engine>& engine) {
       .def(nb::init<Input<2, uint8_t>, const std::string&, Index, Index, Input<1>, const HeldNorm*, const std::string&>(),
            "weights"_a, "format"_a, "inputs"_a, "outputs"_a, "bias"_a.none(), "norm"_a.none(), "activation"_a);
   nb::class_<HeldCache>(module, "Cache")
-      .def(nb::init<Writable<2, uint8_t>, Writable<2, uint8_t>, const std::string&, Index, Index>(), "keys"_a.noconvert(),
-           "values"_a.noconvert(), "format"_a, "width"_a, "capacity"_a);
+      .def(nb::init<Writable<2, uint8_t>, Writable<2, uint8_t>, const std::string&, Index, Index, Input<1>>(), "keys"_a.noconvert(),
+           "values"_a.noconvert(), "format"_a, "width"_a, "capacity"_a, "log2_counts"_a.none() = nb::none());
   engine.def("linear", linear, "layer"_a, "x"_a.noconvert(), "out"_a.noconvert(), "column"_a, "residual"_a.none())
       .def("attend_cached", attend, "cache"_a, "length"_a, "x"_a, "heads"_a, "reach"_a, "query_norm"_a.none(), "key_norm"_a.none(),
            "rotation"_a.none(), "adjacent_pairs"_a, "out"_a.noconvert().none(), "probabilities"_a.noconvert().none())

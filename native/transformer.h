@@ -85,6 +85,7 @@ struct Cache {
   uint8_t* values;  // [heads][width / kStrip, rounded up][capacity][kStrip]
   Format format;
   Index heads, width, capacity;
+  const float* log2_counts;  // optional [capacity]: a position counts as that many alike
 };
 
 struct CachedAttention {

@@ -106,6 +106,8 @@ class CacheReader {
     for (Index q = 0; q < count; ++q) {
       const Index first = start_for(row_of(q)) - start, end = end_for(row_of(q)) - start;
       const auto score = [&](Index at) -> float& { return scores[at / kStrip * kStrip * count + q * kStrip + at % kStrip]; };
+      if (const float* const counts = cache_.log2_counts)
+        for (Index at = 0; at < span; at += kLanes) store(&score(at), load(&score(at)) + load(counts + start + at));
       for (Index at = 0; at < first; ++at) score(at) = -__builtin_inff();
       for (Index at = end; at < span; ++at) score(at) = -__builtin_inff();
       gains[q] = 1.f / exponentiate_row(scores + q * kStrip, span / kStrip, count * kStrip);

@@ -5,11 +5,27 @@ from typing import TYPE_CHECKING
 
 from corevoice._errors import Error, InputError
 
-__all__ = ["Audio", "Error", "InputError", "Synthesizer", "TimedWord", "load"]
+__all__ = [
+    "Audio",
+    "Decoded",
+    "Encoded",
+    "Error",
+    "InputError",
+    "Recognizer",
+    "Segment",
+    "Synthesizer",
+    "TimedWord",
+    "Transcript",
+    "Update",
+    "Word",
+    "load",
+]
 
 if TYPE_CHECKING:
     from corevoice._loading import load
     from corevoice.audio.clip import Audio, TimedWord
+    from corevoice.listening.recognizer import Encoded, Recognizer
+    from corevoice.listening.transcript import Decoded, Segment, Transcript, Update, Word
     from corevoice.speaking.synthesizer import Synthesizer
 else:
     # Imported on first use, so that importing the package costs nothing.
@@ -18,6 +34,8 @@ else:
         "TimedWord": "audio.clip",
         "Synthesizer": "speaking.synthesizer",
         "load": "_loading",
+        **dict.fromkeys(["Encoded", "Recognizer"], "listening.recognizer"),
+        **dict.fromkeys(["Decoded", "Segment", "Transcript", "Update", "Word"], "listening.transcript"),
     }
 
     def __getattr__(name: str) -> object:

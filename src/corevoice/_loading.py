@@ -5,6 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from corevoice._errors import InputError, unknown
 from corevoice._files import reason
 from corevoice._reporting import Progress, Timings, log, no_progress
 from corevoice.kernels import Engine
+from corevoice.listening.recognizer import Recognizer
 from corevoice.models import FAMILIES, MODEL_TYPES
 from corevoice.models.base import BaseModel, Runtime
 from corevoice.models.collection import Collection
+from corevoice.models.fit import fitted
+from corevoice.models.recognition import RecognitionModel
 from corevoice.models.speech import SpeechModel
 from corevoice.speaking.synthesizer import LexiconSource, Synthesizer
 from corevoice.store import catalogue, downloads
@@ -34,15 +38,22 @@ def load(
     lexicon: LexiconSource | None = None,
     progress: Progress | None = None,
     **options: object,
-) -> Synthesizer:
+) -> Any:
     """Loads a model by catalogue name, hub id or path, first downloading and preparing it if need be.
 
-    `threads` defaults to the physical cores that this process may use. `lexicon` applies to every call.
+    A model that speaks gives a `Synthesizer`, and one that listens a `Recognizer`. `threads` defaults to the physical
+    cores that this process may use. `lexicon` applies to all that is spoken.
     """
-    opened = open_speech_model(model, precision, threads, progress, **options)
-    synthesizer = Synthesizer(opened, lexicon)
+    opened = open_model(model, precision, threads, progress, **options)
+    loaded: Synthesizer | Recognizer
+    if isinstance(opened, SpeechModel):
+        loaded = Synthesizer(opened, lexicon)
+    else:
+        assert isinstance(opened, RecognitionModel)
+        opened.refuse_options({"lexicon": lexicon}, "a context, at each call")
+        loaded = Recognizer(opened)
     opened.prepare()
-    return synthesizer
+    return loaded
 
 
 def open_model(
@@ -56,7 +67,8 @@ def open_model(
     runtime = Runtime(Engine(threads), Timings(), progress or no_progress, precision)
 
     def of_family(source: Source) -> Any:
-        return importlib.import_module(f"corevoice.models.{source.family}").Model(source, runtime, **options)
+        family = importlib.import_module(f"corevoice.models.{source.family}")
+        return fitted(lambda mode: family.Model(source, replace(runtime, precision=mode), **options), precision)
 
     opened: BaseModel
     if isinstance(model, str) and (default := catalogue.COLLECTIONS.get(model.lower())):
@@ -78,6 +90,15 @@ def open_speech_model(
     opened = open_model(model, precision, threads, progress, **options)
     if not isinstance(opened, SpeechModel):
         raise InputError(f"{opened.name} {opened.purpose}; it does not speak. Choose a model such as kokoro.")
+    return opened
+
+
+def open_recognition_model(
+    model: str | os.PathLike[str], precision: str = "auto", threads: int | None = None, progress: Progress | None = None
+) -> RecognitionModel:
+    opened = open_model(model, precision, threads, progress)
+    if not isinstance(opened, RecognitionModel):
+        raise InputError(f"{opened.name} {opened.purpose}; it does not listen. Choose a model such as whisper-base.")
     return opened
 
 

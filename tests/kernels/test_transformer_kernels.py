@@ -168,6 +168,14 @@ def test_cross_attention_and_its_probabilities(engine):
     assert cache.length == 300 and snr(out, expected[0]) > 110 and snr(probabilities, expected[1]) > 110
 
 
+def test_a_position_that_counts_as_several(engine):
+    rng = np.random.default_rng(0)
+    x, counts = normal(rng, 70, 6, 16), rng.integers(1, 9, 70)
+    out = engine.attend(Cache(2, 16, 70, counts=counts.astype(np.float32)), x.reshape(70, -1), 2)
+    repeated = np.repeat(x, counts, axis=0)
+    assert snr(out, definitions.attend(x[:, :2], repeated[:, 2:4], repeated[:, 4:])[0]) > 110
+
+
 def test_attention_gives_the_same_bits_row_by_row_and_a_window_keeps_memory_flat(engine):
     x = normal(np.random.default_rng(0), 700, 8 * 64)
     whole = Engine(3, engine.instruction_set).attend(Cache(2, 64, 700), x, 4, reach=50)

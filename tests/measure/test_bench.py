@@ -21,13 +21,11 @@ from corevoice.measure.bench import Result, Settings
 from corevoice.measure.comparison import Comparison, compare, split_modes
 from corevoice.measure.scratch import clear_leftovers, scratch_folder
 from corevoice.measure.worker import Subject
-from corevoice.models import fit, moonshine
+from corevoice.models import fit
 
 TINY = str(Path(__file__).parent.parent / "models/tiny/qwen3-asr")
 MOSS = Path(__file__).parents[3] / "shared/moss-tts/tiny-a/lm"
 COMMAND = [sys.executable, "-m", "corevoice", "bench"]
-
-small_stand_in = pytest.mark.skipif(not hasattr(moonshine, "write_synthetic"), reason="Moonshine has no stand-in")
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +46,6 @@ def large_files(home):
     return [path for path in home.rglob("*") if path.suffix in (".safetensors", ".weights", ".unfinished")]
 
 
-@small_stand_in
 def test_synthetic_weights_are_measured_marked_and_removed(home):
     out, errors = bench("moonshine-tiny", "--synthetic", "--precision", "fp32", "int8", "--runs", "1", "--json")
     report = json.loads(out)
@@ -100,7 +97,6 @@ def test_a_process_that_dies_is_a_row():
     assert row.status == "failed" and "signal 9" in row.problem and row.conversion_seconds > 0
 
 
-@small_stand_in
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_nothing_for_long(home, number):
     command = [*COMMAND, "moonshine-tiny", "--synthetic"]

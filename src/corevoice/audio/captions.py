@@ -21,7 +21,7 @@ def check_captions_path(path: Path) -> None:
 def write_captions(path: Path, words: Iterable[TimedWord]) -> None:
     kind = path.suffix.lower()
     with writing(path), atomic_write(path) as file:
-        for text in _json(words) if kind == ".json" else _subtitles(words, web=kind == ".vtt"):
+        for text in _json(words) if kind == ".json" else subtitles(words, web=kind == ".vtt"):
             file.write(text.encode(errors="replace"))
 
 
@@ -33,7 +33,7 @@ def _json(words: Iterable[TimedWord]) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def _subtitles(words: Iterable[TimedWord], web: bool) -> Iterator[str]:
+def subtitles(words: Iterable[TimedWord], web: bool) -> Iterator[str]:
     if web:
         yield "WEBVTT\n\n"
     for number, cue in enumerate(_cues(words), 1):

@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from corevoice._errors import Error, InputError
-from corevoice.cli import models, phonemes, reports, say, terminal
+from corevoice.cli import models, phonemes, reports, say, terminal, transcribe
 from corevoice.cli.text_arguments import shielded
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(say.say)
+app.command()(transcribe.transcribe)
 app.command()(phonemes.phonemes)
-app.command()(models.voices)
+app.add_typer(models.voices_app, name="voices")
 app.add_typer(models.app, name="models")
 app.command()(reports.doctor)
 app.command()(reports.bench)

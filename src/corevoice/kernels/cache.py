@@ -5,15 +5,18 @@ import copy
 import numpy as np
 
 from corevoice.kernels import _native
-from corevoice.kernels.strips import STRIP, Bytes
+from corevoice.kernels.arrays import Floats
+from corevoice.kernels.strips import STRIP, Bytes, to_multiple
 
 
 class Cache:
     """One layer's, for one sequence. It grows when it is full; lowering `length` forgets the newest positions."""
 
-    def __init__(self, heads: int, width: int, capacity: int, half: bool = False) -> None:
+    def __init__(self, heads: int, width: int, capacity: int, half: bool = False, counts: Floats | None = None) -> None:
+        """With `counts`, which fix its length, each position weighs as much as that many alike."""
         self.heads, self.width, self.half = heads, width, half
         self.length = 0
+        self._log2_counts = None if counts is None else to_multiple(np.log2(counts), STRIP)
         self._allocate(capacity)
 
     def _allocate(self, capacity: int) -> None:
@@ -22,7 +25,9 @@ class Cache:
         self._keys = _zeros(self.heads, strips, -(-self.width // 4) * 4 * row)
         self._values = _zeros(self.heads * -(-self.width // STRIP), strips, STRIP * row)
         keys, values = (array.reshape(self.heads, -1) for array in (self._keys, self._values))
-        self.native = _native.Cache(keys, values, "fp16" if self.half else "fp32", self.width, self.capacity)
+        self.native = _native.Cache(
+            keys, values, "fp16" if self.half else "fp32", self.width, self.capacity, self._log2_counts
+        )
 
     def _move(self, capacity: int, first_strip: int = 0) -> None:
         used = slice(first_strip, -(-self.length // STRIP))

@@ -10,6 +10,7 @@ from corevoice.layers.blueprint import Blueprint
 from corevoice.layers.parts import Linear, Norm, Projection
 
 CAUSAL, EVERYTHING = 1 << 30, 0  # how far back a row sees; any other number is a sliding window
+_USUAL_POSITIONS = 2048  # cached at once, over a batch, for the estimate of memory
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,10 @@ class Memory:
     # While a layer's number is a key, its value receives that layer's attention, [heads, rows, positions].
     watched: dict[int, Floats | None] = field(default_factory=dict)
 
+    def attention(self, heads: Sequence[tuple[int, int]]) -> Floats:
+        """Of these watched layers' heads, in the last pass."""
+        return np.stack([np.asarray(self.watched[layer])[head] for layer, head in heads])
+
 
 class Transformer:
     def __init__(
@@ -87,16 +92,18 @@ class Transformer:
         self.blocks, self.heads = blocks, heads
         self._engine, self._reach, self._rotary = plan.engine, reach, rotary
         self._half = plan.storage != "fp32"  # rounding keys and values to fp16 is slight beside any other rounding
+        position_bytes = 2 * len(blocks) * heads.keys * heads.width * (2 if self._half else 4)
+        plan.shelf.cache_bytes += position_bytes * min(2 * reach, _USUAL_POSITIONS)
 
     def state(self, capacity: int = 64) -> State:
         return State([self._cache(capacity) for _ in self.blocks])
 
-    def _cache(self, capacity: int) -> Cache:
-        return Cache(self.heads.keys, self.heads.width, capacity, self._half)
+    def _cache(self, capacity: int, counts: Floats | None = None) -> Cache:
+        return Cache(self.heads.keys, self.heads.width, capacity, self._half, counts)
 
-    def remember(self, encoded: Floats, memory: Memory | None = None) -> Memory:
-        """Adds an encoder's output to `memory`, or to a new one."""
-        memory = memory or Memory([self._cache(len(encoded)) for _ in self.blocks])
+    def remember(self, encoded: Floats, counts: Floats | None = None) -> Memory:
+        """`counts` says how many rows each of an encoder's stands for."""
+        memory = Memory([self._cache(len(encoded), counts) for _ in self.blocks])
         for block, cache in zip(self.blocks, memory.caches, strict=True):
             assert block.cross
             self._engine.attend(cache, block.cross.key_value(encoded), heads=0)
@@ -135,10 +142,13 @@ class Transformer:
             block.down(block.up(x), x)
         return x
 
-    def encode(self, x: Floats, window: int | None = None) -> Floats:
+    def encode(self, x: Floats, window: int | None = None, counts: Floats | None = None) -> Floats:
         """Runs rows that nothing will follow, changing `x` in place. Each `window` of them attends within itself."""
         window = min(window or len(x), len(x))
-        cache, mixed = self._cache(window), np.empty((len(x), self.heads.queries * self.heads.width), np.float32)
+        cache, mixed = (
+            self._cache(window, counts),
+            np.empty((len(x), self.heads.queries * self.heads.width), np.float32),
+        )
         spans = [slice(first, min(len(x), first + window)) for first in range(0, len(x), window)]
         turns = [self._turn(span.start, span.stop - span.start) for span in spans]
         for block in self.blocks:

@@ -1,7 +1,7 @@
 """The models known by name, each pinned to one revision of its repository."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,80 @@ _PIPER_VOICES = [
     ),
 ]
 
-ENTRIES = {entry.name: entry for entry in [KOKORO, *_PIPER_VOICES] if entry}
+
+def _recogniser(name: str, family: str, repository: str, revision: str, summary: str, *files: str) -> Entry:
+    return Entry(name, family, repository, revision, dict.fromkeys(["config.json", *files]), summary)
+
+
+def _whisper(size: str, summary: str, revision: str = "", weights_sha256: str | None = None) -> Entry:
+    """Without a revision, the first download takes the newest and holds to it."""
+    name, summary = f"whisper-{size}", f"Recognises {summary}"
+    entry = _recogniser(
+        name, "whisper", f"openai/{name}", revision, summary, "generation_config.json", "tokenizer.json"
+    )
+    return replace(entry, files=entry.files | {"model.safetensors": weights_sha256})
+
+
+def _qwen3_asr(size: str, revision: str, *weights: str) -> Entry:
+    files = ("vocab.json", "merges.txt", "tokenizer_config.json", *weights)
+    name, summary = f"Qwen3-ASR-{size}", "Recognises 30 languages"
+    return _recogniser(name.lower(), "qwen3_asr", f"Qwen/{name}", revision, summary, *files)
+
+
+def _moonshine(size: str, revision: str) -> Entry:
+    name, files = f"moonshine-{size}", ("tokenizer.json", "model.safetensors")
+    return _recogniser(name, "moonshine", f"moonshine-ai/{name}", revision, "Recognises English", *files)
+
+
+_RECOGNISERS = [
+    _whisper(
+        "tiny",
+        "99 languages; 39M parameters",
+        "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+        "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+    ),
+    _whisper(
+        "base",
+        "99 languages; 74M",
+        "e37978b90ca9030d5170a5c07aadb050351a65bb",
+        "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    ),
+    _whisper(
+        "small",
+        "99 languages; 244M",
+        "973afd24965f72e36ca33b3055d56a652f456b4d",
+        "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+    ),
+    _whisper("medium", "99 languages; 769M"),
+    _whisper("large-v2", "99 languages; 1.5B"),
+    _whisper("large-v3", "100 languages; 1.5B"),
+    _whisper("large-v3-turbo", "100 languages; 809M"),
+    *(_whisper(f"{size}.en", "English") for size in ("tiny", "base", "small", "medium")),
+    _qwen3_asr("0.6B", "5eb144179a02acc5e5ba31e748d22b0cf3e303b0", "model.safetensors"),
+    _qwen3_asr(
+        "1.7B", "7278e1e70fe206f11671096ffdd38061171dd6e5", *(f"model-0000{n}-of-00002.safetensors" for n in "12")
+    ),
+    _moonshine("tiny", "390624ed33d594443aa4aa221f5b9f283b545b5a"),
+    _moonshine("base", "7a73d8d55ac0ba2ef3ae761593f6784b51f96dcf"),
+]
+
+# These have no revision and no files: each takes the hub's newest at its first download, and holds to that.
+MOSS_CODEC = Entry("moss-audio-tokenizer", "moss_tts", "OpenMOSS-Team/MOSS-Audio-Tokenizer", "", {}, "The MOSS codec")
+_MOSS = [
+    Entry("moss-tts", "moss_tts", "OpenMOSS-Team/MOSS-TTS-v1.5", "", {}, "MOSS-TTS v1.5: clones voices, 31 languages"),
+    Entry("moss-tts-1.0", "moss_tts", "OpenMOSS-Team/MOSS-TTS", "", {}, "MOSS-TTS 1.0: clones voices, 20 languages"),
+    MOSS_CODEC,
+]
+
+ENTRIES = {entry.name: entry for entry in [KOKORO, *_PIPER_VOICES, *_MOSS, *_RECOGNISERS] if entry}
 
 # Names that stand for a family in which each voice is a model of its own, and the voice to use by default.
 COLLECTIONS = {"piper": "en_US-ljspeech-medium", _PIPER_REPOSITORY: "en_US-ljspeech-medium"}
 
-_BY_NAME = {name.lower(): entry for name, entry in ENTRIES.items()} | {KOKORO.repository.lower(): KOKORO}
+_BY_NAME = {name.lower(): entry for name, entry in ENTRIES.items()} | {
+    entry.repository.lower(): entry for entry in ENTRIES.values() if entry.family != "piper"
+}
+_BY_NAME |= {"whisper-turbo": ENTRIES["whisper-large-v3-turbo"], "whisper-large": ENTRIES["whisper-large-v3"]}
 
 
 def find(name: str) -> Entry | None:

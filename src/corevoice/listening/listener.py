@@ -1,0 +1,147 @@
+"""Turns each stretch of one recording into segments, and keeps out what a model only imagined."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from corevoice.listening import timing
+from corevoice.listening.context import Bias, words_of
+from corevoice.listening.options import Options
+from corevoice.listening.search import Path, Search, loop_start
+from corevoice.listening.stretches import FRAME_SECONDS, Stretch
+from corevoice.listening.support import Unbiased, support
+from corevoice.listening.transcript import Segment, joined
+from corevoice.models.recognition import Hearing, Identity, RecognitionModel, Task
+
+# OpenAI's: the temperatures to try again at, the mean log-probability that calls for it, and a sure sign of silence.
+_TEMPERATURES, _UNSURE, _NO_SPEECH = (0.2, 0.4, 0.6, 0.8, 1.0), -1.0, 0.6
+_UNSURE_OF_A_BLIP = -0.75  # Whisper puts words to coughs at -1.1 to -2, and hears one real word at -0.2 to -0.9
+_KEEPS_LANGUAGE = 3.0  # nats by which another language must win over the last stretch's
+_MISSED_SECONDS = 1.5  # of speech after the last word; at most 0.5 is left when nothing is missed
+_MOST_SURPRISE = 12.0  # nats that a word of the context may cost without the bias, at strength 1
+_BONUS_WITH_A_PROMPT = 0.25  # of the usual one: at full strength, the two together invent words
+
+
+@dataclass(frozen=True)
+class _Reading:
+    stretch: Stretch
+    path: Path
+    language: str
+    no_speech: float
+    looped: bool
+    spans: list[timing.Span]
+
+    @property
+    def end(self) -> float:
+        """Of its last word, within the stretch."""
+        return self.spans[-1].word.end - self.stretch.start if self.spans else 0.0
+
+    @property
+    def stops_early(self) -> bool:
+        return self.stretch.speech_seconds(after=self.end) >= _MISSED_SECONDS
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.looped or self.path.mean < _UNSURE
+
+    @property
+    def is_imagined(self) -> bool:
+        if not self.stretch.is_blip():
+            return self.no_speech > _NO_SPEECH and self.is_doubtful
+        unsure = self.path.mean < _UNSURE_OF_A_BLIP and not self.stretch.is_clear()
+        return unsure or self.looped or self.no_speech > _NO_SPEECH
+
+
+class Listener:
+    def __init__(self, model: RecognitionModel, options: Options) -> None:
+        self._model, self._options, self._timings = model, options, model.runtime.timings
+        self._prompt = options.context if model.trained_on_context else ""
+        self._words = words_of(options.context)
+        self._bias = self._bias_for(self._words, bool(self._prompt))
+        self._language: str | None = None
+
+    def segments(self, stretch: Stretch, hasty: bool = False) -> list[Segment]:
+        """`hasty` takes the first result, for text that will be replaced."""
+        reading = self._read(stretch, hasty)
+        if reading.is_imagined or not any(map(str.isalnum, joined(span.word for span in reading.spans))):
+            return []
+        segments = [_segment(sentence, reading) for sentence in timing.sentences(reading.spans)]
+        segments[-1] = replace(segments[-1], looped=reading.looped)
+        if not hasty:
+            self._language = reading.language
+            if reading.stops_early and reading.end >= 1:
+                segments += self.segments(stretch.part(round(reading.end / FRAME_SECONDS)))
+        return segments
+
+    def _read(self, stretch: Stretch, hasty: bool) -> _Reading:
+        hearing = self._hear(stretch, shorten=not self._options.full_window)
+        reading = self._attempt(hearing, stretch)
+        if hasty or (reading.is_imagined and stretch.is_blip()):
+            return reading
+        if hearing.shortened and (reading.is_doubtful or reading.stops_early):
+            hearing = self._hear(stretch, shorten=False)
+            reading = self._attempt(hearing, stretch)
+        attempts = [reading]
+        for temperature in () if reading.is_imagined else _TEMPERATURES:
+            if attempts[-1].is_doubtful:
+                attempts.append(self._attempt(hearing, stretch, temperature))
+        return max(attempts, key=lambda attempt: (not attempt.looped, attempt.path.mean))
+
+    def _hear(self, stretch: Stretch, shorten: bool) -> Hearing:
+        with self._timings.stage("encoder"):
+            return self._model.hear(stretch.samples, shorten)
+
+    def _attempt(self, hearing: Hearing, stretch: Stretch, temperature: float = 0.0) -> _Reading:
+        model, options = self._model, self._options
+        with self._timings.stage("decoder"):
+            identity = hearing.identify(self._prompt)
+            language = options.language or self._choose(identity)
+            task, beam = Task(language, options.translate, self._prompt), 1 if temperature else options.beam
+            search = Search(model, model.tokens_for(stretch.seconds), beam, self._bias, temperature, stops_loops=True)
+            path = self._supported(search, hearing, task)
+            looped = not path.finished or _is_repetitive(model.text(path.said), stretch)
+            if looped and (start := loop_start(path.said)) is not None:
+                path = replace(path, tokens=path.tokens[:start], finished=False)
+        with self._timings.stage("word times"):
+            pieces = model.vocabulary.pieces(path.said)
+            attention = hearing.attention(replace(task, prompt=""), path.said) if path.said else None
+            times = timing.spread(pieces, stretch) if attention is None else timing.aligned(attention, stretch.seconds)
+            spans = list(timing.timed_words(pieces, path.scores, times, stretch))
+        return _Reading(stretch, path, language, identity.no_speech, looped, spans)
+
+    def _choose(self, identity: Identity) -> str:
+        scores = identity.languages
+        return max(scores, key=lambda code: scores[code] + _KEEPS_LANGUAGE * (code == self._language))
+
+    def _bias_for(self, words: Sequence[str], prompted: bool) -> Bias | None:
+        return (
+            Bias(self._model, words, self._options.strength * (_BONUS_WITH_A_PROMPT if prompted else 1))
+            if words
+            else None
+        )
+
+    def _supported(self, search: Search, hearing: Hearing, task: Task) -> Path:
+        """The best path whose words of the context the audio bears out: an echo of the prompt is not."""
+        words, most = self._words, _MOST_SURPRISE * self._options.strength
+        while True:
+            path = search.run(hearing, hearing.open(task))
+            if task.prompt and path.found:
+                path = replace(path, scores=tuple(Unbiased(self._model, hearing, task).scores(path.tokens).tolist()))
+            if not (unheard := {word for word, first, end in path.found if -sum(path.scores[first:end]) > most}):
+                return path
+            words = [word for word in words if word not in unheard]
+            task, search = replace(task, prompt=""), replace(search, bias=self._bias_for(words, prompted=False))
+
+
+def _segment(sentence: Sequence[timing.Span], reading: _Reading) -> Segment:
+    words, tokens = tuple(span.word for span in sentence), range(sentence[0].tokens.start, sentence[-1].tokens.stop)
+    found = {
+        word: support(reading.path.scores[first:end]) for word, first, end in reading.path.found if first in tokens
+    }
+    return Segment(joined(words), words[0].start, words[-1].end, reading.language, words, found)
+
+
+def _is_repetitive(text: str, stretch: Stretch) -> bool:
+    """By OpenAI's measure, and also more than anyone could have said in the time."""
+    data = text.encode()
+    return len(data) > 2.4 * len(zlib.compress(data)) and len(text) > 25 * stretch.speech_seconds()

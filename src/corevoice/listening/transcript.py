@@ -1,0 +1,105 @@
+"""What recognition returns."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from corevoice.audio.captions import subtitles
+from corevoice.audio.clip import TimedWord
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str  # with its punctuation
+    start: float  # seconds
+    end: float
+    probability: float  # the geometric mean over its tokens
+    spaced: bool = field(default=True, repr=False)  # whether a space comes before it: not so in Chinese
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A sentence, or what was said between two long pauses."""
+
+    text: str
+    start: float
+    end: float
+    language: str
+    words: tuple[Word, ...] = field(repr=False)
+    # For each word of the context in it, how well the audio supports that word without any bias, from 0 to 1.
+    support: Mapping[str, float] = field(default_factory=dict)
+    looped: bool = False  # the model repeated itself here; the repeats are cut, and speech may be missing
+
+    def as_dict(self) -> dict[str, Any]:
+        words = [
+            {"text": word.text, "start": word.start, "end": word.end, "probability": round(word.probability, 3)}
+            for word in self.words
+        ]
+        plain = {key.name: getattr(self, key.name) for key in dataclasses.fields(self)}
+        return plain | {"words": words, "support": {word: round(score, 4) for word, score in self.support.items()}}
+
+
+@dataclass(frozen=True)
+class Transcript:
+    segments: tuple[Segment, ...] = field(repr=False)
+    duration: float  # of the audio
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return joined(word for segment in self.segments for word in segment.words)
+
+    @property
+    def language(self) -> str | None:
+        """The one that is spoken longest, or None if nothing is."""
+        seconds = Counter[str]()
+        for segment in self.segments:
+            seconds[segment.language] += round(100 * (segment.end - segment.start))
+        return max(seconds, key=seconds.__getitem__, default=None)
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `corevoice transcribe --format json` prints."""
+        whole = {"text": self.text, "language": self.language, "duration": self.duration}
+        return whole | {"segments": [segment.as_dict() for segment in self.segments], "warnings": list(self.warnings)}
+
+    def srt(self) -> str:
+        return "".join(captions(self.segments, web=False))
+
+    def vtt(self) -> str:
+        return "".join(captions(self.segments, web=True))
+
+    def __repr__(self) -> str:
+        return f"Transcript({self.text!r}, language={self.language!r})"
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a stream has heard of one utterance. Each replaces the one before, until one is `final`."""
+
+    text: str  # empty in a final one if what seemed to be speech was not
+    final: bool
+    segments: tuple[Segment, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    tokens: list[int]  # with the stop token, if one came
+    text: str
+
+
+def joined(words: Iterable[Word]) -> str:
+    return "".join(" " * word.spaced + word.text for word in words).strip()
+
+
+def captions(segments: Iterable[Segment], web: bool) -> Iterator[str]:
+    """SubRip or WebVTT, a cue at a time."""
+
+    def timed() -> Iterator[TimedWord]:
+        for segment in segments:
+            ends = [" " * word.spaced for word in segment.words[1:]] + ["\n"]
+            for word, end in zip(segment.words, ends, strict=True):
+                yield TimedWord(word.text, word.start, word.end, 0, word.text + end)
+
+    return subtitles(timed(), web)

@@ -1,0 +1,62 @@
+"""Qwen3-ASR's audio encoder: 13 rows for each second, which take the place of tokens in the decoder's prompt."""
+
+import numpy as np
+
+from corevoice.kernels import Floats
+from corevoice.layers.blueprint import Blueprint
+from corevoice.layers.mel import LogMel
+from corevoice.layers.speech_blocks import equal_heads, whisper_block
+from corevoice.layers.transformer import EVERYTHING, Transformer
+from corevoice.store.checkpoint import Settings
+
+
+def _patches(image: Floats) -> Floats:
+    """From [time, bands, channels] to the 3 by 3 patches at stride 2, [time, bands, (band, time, channel)]."""
+    padded = np.pad(image, [(1, 1), (1, 1), (0, 0)])
+    patches = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(0, 1))[::2, ::2]
+    return patches.transpose(0, 1, 4, 3, 2).reshape(*patches.shape[:2], -1)
+
+
+class AudioEncoder:
+    def __init__(self, plan: Blueprint, config: Settings) -> None:
+        config.require(activation_function="gelu", scale_embedding=False)
+        width, channels = config.size("d_model"), config.size("downsample_hidden_size")
+        bands, self._chunk = config.size("num_mel_bins", most=512), 2 * config.size("n_window", most=4096)
+        self.features, rows = LogMel(plan.engine, bands), -(-self._chunk // 8)
+        self._window = rows * max(1, config.size("n_window_infer") // self._chunk)
+
+        stem = plan.exact()  # as in the ports that were measured on the published weights
+        self._convs = [
+            stem.linear(
+                f"conv2d{number}", channels, 1 if number == 1 else channels, 3, 3, biased=True, activation="gelu"
+            )
+            for number in (1, 2, 3)
+        ]
+        self._flatten = plan.sensitive().linear("conv_out", width, channels * -(-bands // 8))
+        angles = np.arange(rows)[:, None] * 10000 ** -np.linspace(0, 1, width // 2)
+        self._positions = np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
+
+        hidden, layers = config.size("encoder_ffn_dim"), range(config.layers("encoder_layers"))
+        blocks = [whisper_block(plan / "layers" / index, width, hidden, biased_keys=True) for index in layers]
+        self._stack = Transformer(plan, blocks, equal_heads(config, width, "encoder_attention_heads"), EVERYTHING)
+        norm = plan.layer_norm("ln_post", width)
+        self._proj1 = plan.sensitive().linear("proj1", width, width, biased=True, norm=norm, activation="gelu")
+        self._proj2 = plan.sensitive().linear("proj2", config.size("output_dim"), width, biased=True)
+
+    def __call__(self, samples: Floats) -> Floats:
+        mel = self.features(samples / max(1, abs(samples).max()))
+        size = min(self._chunk, len(mel))  # a lone chunk is left short, and the last of several is filled up
+        chunks = [self._stem(mel[first : first + size], size) for first in range(0, len(mel), size)]
+        positions = np.vstack([self._positions[: len(chunk)] for chunk in chunks])
+        x = self._flatten(np.vstack(chunks), positions)
+        return self._proj2(self._proj1(self._stack.encode(x, self._window)))
+
+    def _stem(self, mel: Floats, size: int) -> Floats:
+        rows = -(-len(mel) // 8)
+        x = np.pad(mel, [(0, min(size, 8 * rows) - len(mel)), (0, 0)])[
+            :, :, None
+        ]  # later frames reach no row that is kept
+        for conv in self._convs:
+            patches = _patches(x)
+            x = conv(patches.reshape(-1, patches.shape[2])).reshape(*patches.shape[:2], -1)
+        return x.transpose(0, 2, 1).reshape(rows, -1)

@@ -1,0 +1,72 @@
+"""Whisper's encoder and decoder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corevoice.kernels import Floats
+from corevoice.layers.blueprint import Blueprint
+from corevoice.layers.head import TiedHead
+from corevoice.layers.mel import LogMel
+from corevoice.layers.parts import windows
+from corevoice.layers.speech_blocks import equal_heads, whisper_block
+from corevoice.layers.transformer import CAUSAL, EVERYTHING, Memory, State, Transformer
+from corevoice.store.checkpoint import Settings
+
+SAMPLES_PER_ROW = 320
+_ROWS_AFTER, _STAND_INS = 25, 80  # in a shortened window: silence kept whole, then rows for all the rest
+
+
+def _stack(plan: Blueprint, config: Settings, half: str) -> Transformer:
+    width, hidden, decodes = config.size("d_model"), config.size(f"{half}_ffn_dim"), half == "decoder"
+    layers = range(config.layers(f"{half}_layers"))
+    blocks = [whisper_block(plan / "layers" / index, width, hidden, crosses=decodes) for index in layers]
+    heads = equal_heads(config, width, f"{half}_attention_heads")
+    return Transformer(plan, blocks, heads, CAUSAL if decodes else EVERYTHING)
+
+
+class AudioEncoder:
+    def __init__(self, plan: Blueprint, config: Settings) -> None:
+        width, bands = config.size("d_model"), config.size("num_mel_bins", most=512)
+        self.rows = config.size("max_source_positions")
+        self.features = LogMel(plan.engine, bands)
+        self._conv1 = plan.exact().linear("conv1", width, bands, 3, biased=True, activation="gelu")
+        self._conv2 = plan.sensitive().linear("conv2", width, width, 3, biased=True, activation="gelu")
+        self._positions = plan.array("embed_positions.weight", self.rows, width)
+        self._stack, self._norm = _stack(plan, config, "encoder"), plan.layer_norm("layer_norm", width)
+
+    def __call__(self, samples: Floats, shorten: bool = False) -> tuple[Floats, Floats | None]:
+        """The clip and the silence that fills its 30 s; and if that was shortened, how many rows each stands for.
+
+        Rows of silence differ only by position, so a few spread over it stand for the rest, and attention counts each
+        as many times. With half as many rows of silence, the text diverges a quarter as much as in a window cut short.
+        """
+        whole = len(samples) // SAMPLES_PER_ROW + _ROWS_AFTER
+        if not shorten or whole + _STAND_INS >= self.rows:
+            return self._norm(self._stack.encode(self._stem(samples, self.rows) + self._positions.values)), None
+        edges = np.r_[0:whole, np.linspace(whole, self.rows, _STAND_INS + 1).round().astype(int)]
+        places, counts = (edges[:-1] + edges[1:] - 1) // 2, np.diff(edges).astype(np.float32)
+        x = self._stem(samples, whole + 2)[np.minimum(places, whole)] + self._positions.values[places]
+        return self._norm(self._stack.encode(x, counts=counts)), counts
+
+    def _stem(self, samples: Floats, rows: int) -> Floats:
+        x = self._conv1(windows(self.features(samples, 2 * rows), taps=3, stride=1, pad=1))
+        return self._conv2(windows(x, taps=3, stride=2, pad=1))
+
+
+class TextDecoder:
+    def __init__(self, plan: Blueprint, config: Settings) -> None:
+        width, self.positions = config.size("d_model"), config.size("max_target_positions")
+        self._embedding = plan.table("embed_tokens", config.size("vocab_size"), width)
+        self._positions = plan.array("embed_positions.weight", self.positions, width)
+        self.stack, self._norm = _stack(plan, config, "decoder"), plan.layer_norm("layer_norm", width)
+        self.head = TiedHead(plan, "embed_tokens", self._embedding, ranks=True)
+
+    def __call__(self, tokens: Sequence[int], states: Sequence[State], memory: Memory) -> Floats:
+        each = len(tokens) // len(states)
+        places = [state.position + step for state in states for step in range(each)]
+        x = self._embedding[tokens] + self._positions.values[places]
+        return self._norm(self.stack(x, states, memory=memory))
+
+    def exact_logits(self, hidden: Floats, tokens: Sequence[int]) -> Floats:
+        return np.einsum("tc,c->t", self._embedding[tokens], hidden)

@@ -1,0 +1,98 @@
+"""Whisper tiny and Silero against what their makers' code gives."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from recordings import read_samples
+
+import corevoice
+from corevoice.kernels import Engine
+from corevoice.listening.search import Search
+from corevoice.listening.timing import aligned
+from corevoice.models.recognition import Task
+from corevoice.models.silero import Detector, Silero
+
+FOLDER = Path(__file__).with_name("whisper")
+ORACLE = np.load(FOLDER / "oracle.npz")
+LANGUAGES = {"speech": "en", "spanish": "es"}
+
+
+@pytest.fixture(scope="module")
+def asr():
+    return corevoice.load("whisper-tiny", precision="fp32")
+
+
+@pytest.fixture(scope="module", params=LANGUAGES)
+def case(request, asr):
+    samples = read_samples(FOLDER / f"{request.param}.flac")
+    expected = {key.partition(".")[2]: ORACLE[key] for key in ORACLE if key.startswith(f"{request.param}.")}
+    return samples, asr.encode(corevoice.Audio(samples, 16000)), Task(LANGUAGES[request.param]), expected
+
+
+def test_each_stage(asr, case):
+    samples, encoded, task, expected = case
+    encoder = asr._model.encoder
+    assert abs(encoder.features(samples, 3000)[ORACLE["mel_frames"]].T - expected["mel"]).max() < 2e-4
+    assert abs(encoder(samples)[0][ORACLE["encoder_rows"]] - expected["encoder"]).max() < 1e-3
+    assert asr._model.prompt(task) == expected["start_ids"].tolist()
+    assert abs(encoded._hearing.open(task).logits[ORACLE["logit_ids"]] - expected["first_logits"]).max() < 2e-4
+
+
+def test_language_and_silence_probabilities(case):
+    _, encoded, _, expected = case
+    languages, no_speech = encoded._hearing.identify("")
+    found = np.exp([languages[code] for code in expected["language_codes"]])
+    assert abs(found - expected["language_probabilities"]).max() < 1e-4
+    assert no_speech == pytest.approx(expected["greedy.no_speech"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("greedy", {}),
+        ("prompted", {"context": str(ORACLE["prompt"])}),
+        ("beam", {"beam": 5}),
+        ("translation", {"translate": True}),
+    ],
+)
+def test_searches_give_the_same_tokens(case, name, options):
+    _, encoded, _, expected = case
+    decoded = encoded.decode(**options)
+    assert decoded.tokens == [*expected[f"{name}.tokens"], 50257] and decoded.text == expected[f"{name}.text"]
+
+
+@pytest.mark.parametrize(("name", "prompt"), [("greedy", ""), ("prompted", str(ORACLE["prompt"]))])
+def test_mean_log_probability(asr, case, name, prompt):
+    _, encoded, task, expected = case
+    path = Search(asr._model, 99).run(encoded._hearing, encoded._hearing.open(Task(task.language, prompt=prompt)))
+    assert path.mean == pytest.approx(expected[f"{name}.mean_log_probability"], abs=1e-3)
+
+
+def test_word_times(asr, case):
+    samples, encoded, task, expected = case
+    tokens = expected["greedy.tokens"].tolist()
+    times = aligned(encoded._hearing.attention(task, tokens), len(samples) // 320 / 50)
+    ends = np.cumsum([len(piece) for piece in asr._model.vocabulary.pieces(tokens)])
+    after = np.searchsorted(ends, np.cumsum([len(word) for word in expected["words"]])) + 1
+    missed = abs(times[after] - expected["word_times"][:, 1])
+    assert np.median(missed) < 0.001 and missed.max() < 0.07
+
+
+@pytest.mark.parametrize("precision", ["bf16", "selective_int8", "full_int8"])
+def test_reduced_precision_hears_the_same(precision):
+    decoded = corevoice.load("whisper-tiny", precision=precision).decode(FOLDER / "speech.flac")
+    assert decoded.text == ORACLE["speech.greedy.text"]
+
+
+def test_fp32_numbers_that_fit_16_bits_are_stored_so(asr):
+    assert asr._model._plans["encoder"].shelf.bytes_per_row() == pytest.approx(2 * 7.6e6, rel=0.01)
+
+
+@pytest.mark.parametrize("block", [100, 512, 1600, 10**6])
+def test_silero_in_blocks_of_any_size(block):
+    samples, detector = read_samples(FOLDER / "speech.flac"), Detector(Silero(Engine(2)))
+    found = [detector.push(samples[first : first + block]) for first in range(0, len(samples), block)]
+    assert (
+        abs(np.concatenate([*found, detector.finish()]) - np.load(FOLDER / "silero.npz")["probabilities"]).max() < 2e-5
+    )
