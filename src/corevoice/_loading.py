@@ -164,5 +164,6 @@ def _recognise(name: str, listing: list[str], on_disk: bool, config: Callable[[]
             return family, files
     raise InputError(
         f"{name} does not hold one model that corevoice knows. Give a folder with config.json and model.safetensors, "
-        "Kokoro's model.onnx or its folder, or a Piper voice's .onnx file with its .onnx.json beside it."
+        "Kokoro's model.onnx or its folder, a Piper voice's .onnx file with its .onnx.json beside it, "
+        "or a GPT-SoVITS .ckpt and .pth."
     )

@@ -20,18 +20,6 @@ PIPER = ("--model", "en_US-ljspeech-medium")
 COMMAND = [sys.executable, "-m", "corevoice"]
 
 
-@pytest.fixture
-def run(tmp_path):
-    def run(*arguments, stdin=b"", status=0, **environment):
-        done = subprocess.run(
-            [*COMMAND, *arguments], input=stdin, capture_output=True, cwd=tmp_path, env=os.environ | environment
-        )
-        assert done.returncode == status, done.stderr.decode()
-        return done.stdout, done.stderr.decode()
-
-    return run
-
-
 def test_a_chapter_becomes_a_level_file_without_the_network(kokoro, run, hear, tmp_path):
     (tmp_path / "chapter.txt").write_text("The morning was bright.\n\nWe walked to the station.\n")
     out, errors = run("say", "-f", "chapter.txt", "-o", "chapter.wav", "--timings", HF_HUB_OFFLINE="1")

@@ -42,19 +42,24 @@ def subtitles(words: Iterable[TimedWord], web: bool) -> Iterator[str]:
 
 
 def _cues(words: Iterable[TimedWord]) -> Iterator[list[TimedWord]]:
-    """A cue ends with its sentence, at a clause once it is well filled, or when it is full."""
+    """A cue ends with its sentence, at a clause once it is well filled, or when it is full: at its last clause, if any."""
     cue: list[TimedWord] = []
     for word in words:
         if cue and (len(_text([*cue, word])) > 2 * _LINE - 6 or word.end - cue[0].start > _LONGEST_CUE_SECONDS):
-            yield cue
-            cue = []
+            clauses = [end for end in range(2, len(cue)) if _ends_clause(cue[end - 1])]
+            cut = clauses[-1] if clauses and 4 * clauses[-1] >= len(cue) else len(cue)
+            yield cue[:cut]
+            cue = cue[cut:]
         cue.append(word)
-        ends_clause = word.display.rstrip().endswith(tuple(",;:—，、；："))
-        if word.display.endswith("\n") or (ends_clause and len(_text(cue)) > _LINE):
+        if word.display.endswith("\n") or (_ends_clause(word) and len(_text(cue)) > _LINE):
             yield cue
             cue = []
     if cue:
         yield cue
+
+
+def _ends_clause(word: TimedWord) -> bool:
+    return word.display.rstrip().endswith(tuple(",;:—，、；："))
 
 
 def _text(words: list[TimedWord]) -> str:

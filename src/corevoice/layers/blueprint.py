@@ -3,6 +3,7 @@ it and loading the result all follow from that one description."""
 
 import hashlib
 import math
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -99,6 +100,8 @@ class Components:
     def plan(self, component: str, storage: Storage, on_demand: bool = False) -> Blueprint:
         """A component that is loaded only `on_demand` is no part of what the model needs to start."""
         self._plans[component] = Blueprint(Shelf(self._engine), storage)
+        # A shelf and its parts refer to each other, which would keep the weights mapped until a full collection.
+        weakref.finalize(self, self._plans[component].shelf.parts.clear)
         if on_demand:
             self._on_demand.add(component)
         return self._plans[component]
@@ -120,6 +123,10 @@ class Components:
         for component in wanted:
             convert = partial(self._convert, component)
             self._plans[component].shelf.file = prepared_weights(self.source, *self._file(component), convert, verify)
+
+    def release(self, component: str) -> None:
+        """Lets the pages of a loaded component leave this process, until it is used again."""
+        self._plans[component].shelf.file.release()
 
     def fetch(self) -> None:
         """Downloads and checks the checkpoint if a usual component is still to be converted from it."""

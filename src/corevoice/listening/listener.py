@@ -8,7 +8,7 @@ from corevoice.listening import timing
 from corevoice.listening.context import Bias, words_of
 from corevoice.listening.options import Options
 from corevoice.listening.search import Path, Search, loop_start
-from corevoice.listening.stretches import FRAME_SECONDS, Stretch
+from corevoice.listening.stretches import Stretch
 from corevoice.listening.support import Unbiased, support
 from corevoice.listening.transcript import Segment, joined
 from corevoice.models.recognition import Hearing, Identity, RecognitionModel, Task
@@ -17,7 +17,8 @@ from corevoice.models.recognition import Hearing, Identity, RecognitionModel, Ta
 _TEMPERATURES, _UNSURE, _NO_SPEECH = (0.2, 0.4, 0.6, 0.8, 1.0), -1.0, 0.6
 _UNSURE_OF_A_BLIP = -0.75  # Whisper puts words to coughs at -1.1 to -2, and hears one real word at -0.2 to -0.9
 _KEEPS_LANGUAGE = 3.0  # nats by which another language must win over the last stretch's
-_MISSED_SECONDS = 1.5  # of speech after the last word; at most 0.5 is left when nothing is missed
+_SKIPPED_SECONDS = 1.2  # at most 0.7 is left over when nothing is skipped
+_SHORTEST_SPLIT = 4.0  # seconds. Given half as much, a model seldom skips or loops again
 _MOST_SURPRISE = 12.0  # nats that a word of the context may cost without the bias, at strength 1
 _BONUS_WITH_A_PROMPT = 0.25  # of the usual one: at full strength, the two together invent words
 
@@ -32,13 +33,15 @@ class _Reading:
     spans: list[timing.Span]
 
     @property
-    def end(self) -> float:
-        """Of its last word, within the stretch."""
-        return self.spans[-1].word.end - self.stretch.start if self.spans else 0.0
-
-    @property
-    def stops_early(self) -> bool:
-        return self.stretch.speech_seconds(after=self.end) >= _MISSED_SECONDS
+    def skips(self) -> bool:
+        """Whether there is speech that no word accounts for: after the last, or in one that lasts far too long."""
+        words, speech = [span.word for span in self.spans], self.stretch.speech_seconds
+        if speech(words[-1].end if words else 0) >= _SKIPPED_SECONDS:
+            return True
+        needed = (0.06 * len(word.text.encode()) + 0.4 * sum(map(str.isdigit, word.text)) for word in words)
+        return any(
+            speech(word.start, word.end) - time >= _SKIPPED_SECONDS for word, time in zip(words, needed, strict=True)
+        )
 
     @property
     def is_doubtful(self) -> bool:
@@ -62,23 +65,22 @@ class Listener:
 
     def segments(self, stretch: Stretch, hasty: bool = False) -> list[Segment]:
         """`hasty` takes the first result, for text that will be replaced."""
-        reading = self._read(stretch, hasty)
-        if reading.is_imagined or not any(map(str.isalnum, joined(span.word for span in reading.spans))):
-            return []
-        segments = [_segment(sentence, reading) for sentence in timing.sentences(reading.spans)]
-        segments[-1] = replace(segments[-1], looped=reading.looped)
-        if not hasty:
-            self._language = reading.language
-            if reading.stops_early and reading.end >= 1:
-                segments += self.segments(stretch.part(round(reading.end / FRAME_SECONDS)))
-        return segments
-
-    def _read(self, stretch: Stretch, hasty: bool) -> _Reading:
         hearing = self._hear(stretch, shorten=not self._options.full_window)
         reading = self._attempt(hearing, stretch)
-        if hasty or (reading.is_imagined and stretch.is_blip()):
-            return reading
-        if hearing.shortened and (reading.is_doubtful or reading.stops_early):
+        if not (hasty or (reading.is_imagined and stretch.is_blip())):
+            if (reading.skips or reading.looped) and stretch.seconds >= _SHORTEST_SPLIT and not reading.is_imagined:
+                return [segment for half in stretch.halves() for segment in self.segments(half)]
+            reading = self._improved(reading, hearing)
+        if reading.is_imagined or not any(map(str.isalnum, joined(span.word for span in reading.spans))):
+            return []
+        self._language = self._language if hasty else reading.language
+        *others, last = (_segment(sentence, reading) for sentence in timing.sentences(reading.spans))
+        return [*others, replace(last, looped=reading.looped)]
+
+    def _improved(self, reading: _Reading, hearing: Hearing) -> _Reading:
+        """A doubtful reading is done again with the whole window, and then at rising temperatures."""
+        stretch = reading.stretch
+        if hearing.shortened and (reading.is_doubtful or reading.skips):
             hearing = self._hear(stretch, shorten=False)
             reading = self._attempt(hearing, stretch)
         attempts = [reading]

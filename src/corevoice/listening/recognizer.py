@@ -155,8 +155,10 @@ class Encoded:
         language: str | None = None,
         translate: bool = False,
         beam: int = 1,
+        **others: object,
     ) -> Decoded:
         """`context` is the prompt, word for word. Moonshine has no prompt, so its search is steered instead."""
+        self._model.refuse_options(others, "context, max_tokens, language, translate and beam")
         model, options = self._model, Options.checked(self._model, language, context, translate=translate, beam=beam)
         most = (
             model.tokens_for(self._seconds) if max_tokens is None else whole_number("max_tokens", max_tokens, 1 << 30)

@@ -16,6 +16,7 @@ from corevoice.models.recognition import Hearing, Opening, RecognitionModel
 
 _DETOURS = 3  # followed at once
 _MARGIN = 6.0  # nats behind the best at which a detour is given up
+_LOOP_TOKENS = 32
 _GRACE = 4  # tokens for which a path that ended behind another may still overtake it
 
 
@@ -152,7 +153,7 @@ class Search:
 def loop_start(tokens: tuple[int, ...]) -> int | None:
     """Where the repeats begin, if the tokens end in at least four rounds and 32 tokens of the same thing."""
     for period in range(1, len(tokens) // 4 + 1):
-        span = max(4 * period, 32)
+        span = max(4 * period, _LOOP_TOKENS)
         if span <= len(tokens) and tokens[period - span :] == tokens[-span:-period]:
             start = len(tokens) - span + period
             while start > period and tokens[start - 1] == tokens[start - 1 - period]:

@@ -15,6 +15,7 @@ _LEAD, _TRAIL = 12, 12  # frames kept around speech: the detector is late, and m
 _SHORTEST_RUN, _SHORTEST_CLEAR_RUN = 11, 4
 _CLEAR = 0.995  # a level that the detector reaches on most single words, and on no noise that was tried
 _BLIP_SECONDS = 1.2
+_SHORTEST_PAUSE = 5  # frames; the closure before a p, t or k is shorter
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,12 @@ class Stretch:
     def seconds(self) -> float:
         return len(self.samples) / RATE
 
-    def speech_seconds(self, after: float = 0.0) -> float:
-        return FRAME_SECONDS * int((self.speech[round(after / FRAME_SECONDS) :] >= STARTS).sum())
+    def speech_seconds(self, start: float = 0.0, end: float | None = None) -> float:
+        """Between two times of the recording."""
+        first, last = (
+            None if time is None else max(0, round((time - self.start) / FRAME_SECONDS)) for time in (start, end)
+        )
+        return FRAME_SECONDS * int((self.speech[first:last] >= STARTS).sum())
 
     def longest_run(self) -> int:
         return int(np.diff(np.flatnonzero(np.r_[True, self.speech < STARTS, True])).max()) - 1
@@ -48,11 +53,27 @@ class Stretch:
         samples = self.samples[first * FRAME : None if end is None else end * FRAME]
         return Stretch(self.start + first * FRAME_SECONDS, samples, self.speech[first:end])
 
+    def halves(self) -> list["Stretch"]:
+        cut = self.quietest(len(self.speech) // 4, 3 * len(self.speech) // 4)
+        return [half for half in (self.part(0, cut), self.part(cut)) if half.speech_seconds()]
+
+    def _levels(self) -> Floats:
+        size = len(self.speech) * FRAME
+        return np.pad(self.samples[:size], (0, max(0, size - len(self.samples)))).reshape(-1, FRAME).std(axis=1)
+
+    def pauses(self) -> list[tuple[float, float]]:
+        """In seconds from its start. The detector rides over short ones, which show as a level 30 dB down."""
+        level, heard = self._levels(), self.speech >= GOES_ON
+        heard[:-2] |= heard[2:].copy()  # it hears speech about two frames late
+        quiet = ~heard | (level < 0.03 * np.percentile(level, 95))
+        runs = np.flatnonzero(np.diff(np.r_[False, quiet, False])).reshape(-1, 2).tolist()
+        kept = (run for run in runs if run[1] - run[0] >= _SHORTEST_PAUSE or run[0] == 0 or run[1] == len(quiet))
+        return [(first * FRAME_SECONDS, end * FRAME_SECONDS) for first, end in kept]
+
     def quietest(self, first: int, end: int) -> int:
         """The frame in that range that is best to cut at: far inside a pause, or else where the sound is faintest."""
-        frames = min(len(self.speech), len(self.samples) // FRAME)
-        level = np.sqrt(np.square(self.samples[: frames * FRAME]).reshape(frames, -1).mean(axis=1))
-        busy = self.speech[:frames] + level / (2 * level.max() + 1e-9)
+        level, frames = self._levels(), len(self.speech)
+        busy = self.speech + level / (2 * level.max() + 1e-9)
         around = sum(np.convolve(busy, np.ones(width) / width, "full")[width // 2 :][:frames] for width in (3, 15))
         return first + int(np.argmin(np.asarray(around)[first:end]))
 
@@ -83,12 +104,7 @@ class Cutter:
             if frame - self._last >= self._pause:
                 done.append(self._take(min(self._last + _TRAIL, frame) + 1))
             elif frame + 1 - self._first >= self._longest:
-                middle = (self._first + frame) // 2
-                done.append(
-                    self._take(
-                        self._held().quietest(middle, frame) if frame - self._last < _TRAIL else self._last + _TRAIL
-                    )
-                )
+                done.append(self._take(self._last + _TRAIL if frame - self._last >= _TRAIL else self._cut(frame)))
         if last and self._first is not None:
             done.append(self._take(self._last + _TRAIL + 1))
         elif self._first is None:
@@ -106,6 +122,10 @@ class Cutter:
         new = self._samples[len(self._speech) * FRAME :]
         frames = np.pad(new, (0, -len(new) % FRAME)) if last else new[: len(new) // FRAME * FRAME]
         return np.asarray(frames.reshape(-1, FRAME).any(axis=1), np.float32)
+
+    def _cut(self, frame: int) -> int:
+        """In the second half of a stretch that is full, leaving enough that the rest is not taken for a noise."""
+        return self._held().part(0, frame + 1).quietest(frame - self._longest // 2, frame - self._longest // 10)
 
     def _held(self) -> Stretch:
         return Stretch(self._origin * FRAME_SECONDS, self._samples, self._speech)

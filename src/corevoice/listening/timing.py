@@ -13,6 +13,7 @@ from corevoice.listening.context import UNSPACED
 from corevoice.listening.stretches import FRAME_SECONDS, GOES_ON, Stretch
 from corevoice.listening.transcript import Word
 
+_MOST_SHIFT = 0.4  # seconds that the edge of a word may move to meet a pause
 _LONG_PAUSE = 1.0  # seconds, after which a new segment starts even within a sentence
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।]['\"’”»)」』]*$")
 _ABBREVIATION = re.compile(r"(?:Mr|Mrs|Ms|Dr|St|Prof|Jr|Sr|vs|(?:\w\.)*[A-Z]|(?:\w\.)+\w)\.")
@@ -68,19 +69,28 @@ class Span(NamedTuple):
 
 
 def timed_words(pieces: Sequence[str], scores: Sequence[float], times: np.ndarray, stretch: Stretch) -> Iterator[Span]:
-    """`times` has each token's start and then the end. A word gives up the silence at its edges."""
-    for tokens in _word_tokens(pieces):
+    """`times` has each token's start, and then the end."""
+    spans = list(_word_tokens(pieces))
+    bounds = _around_pauses(times[[*(tokens.start for tokens in spans), len(pieces)]], stretch)
+    for tokens, (start, end) in zip(spans, (stretch.start + bounds).round(3).tolist(), strict=True):
         text = "".join(pieces[tokens.start : tokens.stop])
-        start, end = float(times[tokens.start]), float(times[tokens.stop])
-        first = int(start / FRAME_SECONDS)
-        if len(voiced := np.flatnonzero(stretch.speech[first : math.ceil(end / FRAME_SECONDS)] >= GOES_ON)):
-            # The detector hears speech about two frames late.
-            start = max(start, (first + int(voiced[0]) - 2) * FRAME_SECONDS)
-            end = min(end, (first + int(voiced[-1]) + 1) * FRAME_SECONDS)
         probability = math.exp(sum(scores[tokens.start : tokens.stop]) / len(tokens))
         spaced = text[0].isspace() or (tokens.start == 0 and not UNSPACED.search(text))
-        start, end = (round(stretch.start + time, 3) for time in (start, max(start, end)))
         yield Span(Word(" ".join(text.split()), start, end, probability, spaced), tokens)
+
+
+def _around_pauses(edges: np.ndarray, stretch: Stretch) -> np.ndarray:
+    """[words, start and end]. A pause belongs to no word, so the edge that is nearest to it opens up around it."""
+    bounds, opened = np.repeat(edges, 2).reshape(-1, 2), set()
+    for start, end in stretch.pauses():
+        outside = np.maximum(start - edges, edges - end)
+        if (outside < 0).sum() > 2:  # the model heard words in it
+            continue
+        nearest = int(outside.argmin())
+        if outside[nearest] <= _MOST_SHIFT:
+            bounds[nearest] = bounds[nearest, 0] if nearest in opened else start, end
+            opened.add(nearest)
+    return np.minimum(np.maximum.accumulate(bounds.ravel()[1:-1]), stretch.seconds).reshape(-1, 2)
 
 
 def _word_tokens(pieces: Sequence[str]) -> Iterator[range]:

@@ -13,6 +13,7 @@ class Entry:
     # SHA-256 by path in the repository, the checkpoint first. None trusts the first download and holds it to that.
     files: dict[str, str | None] = field(hash=False)
     summary: str = ""
+    mirror: str = ""  # the repository on ModelScope that has the same files, then any folder that they are under
 
 
 KOKORO = Entry(
@@ -122,7 +123,45 @@ _MOSS = [
     MOSS_CODEC,
 ]
 
-ENTRIES = {entry.name: entry for entry in [KOKORO, *_PIPER_VOICES, *_MOSS, *_RECOGNISERS] if entry}
+_SOVITS_MIRROR = "XXXXRT/GPT-SoVITS-Pretrained"
+
+
+def _gpt_sovits(name: str, summary: str, *files: str) -> Entry:
+    """No commit is known to pin, so each file is held to its first download."""
+    name, mirror = f"gpt-sovits-{name.lower()}", f"{_SOVITS_MIRROR}/pretrained_models"
+    return Entry(name, "gpt_sovits", "lj1995/GPT-SoVITS", "main", dict.fromkeys(files), summary, mirror)
+
+
+GPT_SOVITS = {
+    version: _gpt_sovits(version, f"GPT-SoVITS {version}: clones voices", *pair)
+    for version, *pair in [
+        ("v1", "s1bert25hz-2kh-longer-epoch=68e-step=50232.ckpt", "s2G488k.pth"),
+        (
+            "v2",
+            "gsv-v2final-pretrained/s1bert25hz-5kh-longer-epoch=12-step=369668.ckpt",
+            "gsv-v2final-pretrained/s2G2333k.pth",
+        ),
+        ("v2Pro", "s1v3.ckpt", "v2Pro/s2Gv2Pro.pth"),
+        ("v2ProPlus", "s1v3.ckpt", "v2Pro/s2Gv2ProPlus.pth"),
+    ]
+}
+# What the versions share. Each is listed among the models once it is on disk.
+GPT_SOVITS_SHARED = {
+    name: _gpt_sovits(name, summary, f"{folder}/pytorch_model.bin", f"{folder}/config.json")
+    for name, summary, folder in [
+        ("hubert", "GPT-SoVITS's HuBERT, for new references", "chinese-hubert-base"),
+        ("bert", "GPT-SoVITS's BERT, for Mandarin", "chinese-roberta-wwm-ext-large"),
+    ]
+} | {
+    "sv": _gpt_sovits("sv", "GPT-SoVITS's speaker model, for new references", "sv/pretrained_eres2netv2w24s4ep4.ckpt"),
+    "g2pw": Entry(
+        "gpt-sovits-g2pw", "gpt_sovits", _SOVITS_MIRROR, "main", {"G2PWModel.zip": None}, "g2pW", _SOVITS_MIRROR
+    ),
+}
+
+ENTRIES = {
+    entry.name: entry for entry in [KOKORO, *_PIPER_VOICES, *_MOSS, *GPT_SOVITS.values(), *_RECOGNISERS] if entry
+}
 
 # Names that stand for a family in which each voice is a model of its own, and the voice to use by default.
 COLLECTIONS = {"piper": "en_US-ljspeech-medium", _PIPER_REPOSITORY: "en_US-ljspeech-medium"}
@@ -131,6 +170,7 @@ _BY_NAME = {name.lower(): entry for name, entry in ENTRIES.items()} | {
     entry.repository.lower(): entry for entry in ENTRIES.values() if entry.family != "piper"
 }
 _BY_NAME |= {"whisper-turbo": ENTRIES["whisper-large-v3-turbo"], "whisper-large": ENTRIES["whisper-large-v3"]}
+_BY_NAME["gpt-sovits"] = GPT_SOVITS["v2ProPlus"]
 
 
 def find(name: str) -> Entry | None:

@@ -21,7 +21,7 @@ def recognise(name: str, files: Sequence[str], on_disk: bool) -> list[str]:
 
 
 class Model(RecognitionModel):
-    longest_seconds = window_seconds = 30.0
+    longest_seconds, window_seconds = 30.0, 20.0  # as accurate as 30 s, and faster: it skips less, and attends to less
     takes_prompt = True
 
     def __init__(self, source: Source, runtime: Runtime, **options: object) -> None:

@@ -1,0 +1,96 @@
+"""`corevoice transcribe`, as users run it."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from recordings import read_samples
+
+import corevoice
+
+SPEECH = Path(__file__).parents[1] / "models/whisper/speech.flac"
+LINES = ["Hey Atticus, turn on the kitchen lights.", "Then tell me about the weather for tomorrow."]
+PCM = (np.pad(read_samples(SPEECH), (0, 32000)) * 32767).astype("<i2").tobytes()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def downloaded():
+    corevoice.load("whisper-base")
+
+
+def test_a_meeting_becomes_subtitles_without_the_network(run, tmp_path):
+    corevoice.Audio(np.pad(read_samples(SPEECH), (61 * 16000, 0)), 16000).save(tmp_path / "meeting.m4a", rate=44100)
+    out, errors = run("transcribe", "meeting.m4a", "--format", "srt", "--timings", HF_HUB_OFFLINE="1")
+    cues = re.findall(r"(\d)\n00:01:(\d\d),\d{3} --> 00:01:(\d\d),\d{3}\n(.+?)\n\n", out.decode(), re.DOTALL)
+    assert [(*cue[:3], " ".join(cue[3].split())) for cue in cues] == [
+        ("1", "01", "03", LINES[0]),
+        ("2", "03", "05", LINES[1]),
+    ]
+    assert "speech detection" in errors
+
+
+def test_bad_files_do_not_stop_the_rest(run, tmp_path):
+    (tmp_path / "empty.wav").touch()
+    (tmp_path / "notes.mp3").write_text("Not a sound.\n" * 99)
+    (tmp_path / "cut.wav").write_bytes(SPEECH.read_bytes()[: SPEECH.stat().st_size * 6 // 10])
+    out, errors = run(
+        "transcribe", "empty.wav", "cut.wav", "notes.mp3", "gone.wav", SPEECH, "--format", "JSON", status=2
+    )
+    cut, whole = map(json.loads, out.splitlines())
+    assert cut["file"] == "cut.wav" and cut["text"].startswith(LINES[0][:-1]) and "cut off" in cut["warnings"][0]
+    assert (
+        whole["text"] == " ".join(LINES)
+        and whole["language"] == "en"
+        and whole["segments"][1]["words"][0]["text"] == "Then"
+    )
+    assert (
+        all(name in errors for name in ("empty.wav", "notes.mp3", "gone.wav", "3 of 5")) and "Traceback" not in errors
+    )
+
+
+def test_a_file_for_each_recording_and_a_pipe(run, tmp_path):
+    shutil.copy(SPEECH, tmp_path / "a b.flac")
+    assert run("transcribe", "a b.flac", "-", "-o", "out/", "--context", "Atticus", stdin=SPEECH.read_bytes())[0] == b""
+    assert [path.read_text().splitlines() for path in sorted((tmp_path / "out").iterdir())] == [LINES, LINES]
+    run("transcribe", "a b.flac", "-o", "captions.vtt")
+    assert (tmp_path / "captions.vtt").read_text().startswith("WEBVTT\n\n1\n00:00:00.")
+
+
+def test_live_text_comes_while_the_pipe_is_still_open():
+    command = [sys.executable, "-m", "corevoice", "transcribe", "--live", "--raw-rate", "16000", "--format", "json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(PCM)
+        process.stdin.flush()
+        updates = [json.loads(process.stdout.readline())]
+        while not updates[-1]["final"]:
+            updates.append(json.loads(process.stdout.readline()))
+        process.stdin.close()
+        assert process.stdout.read() == b"" and process.wait() == 0
+    assert len(updates) > 1 and updates[0]["text"].startswith("Hey") and updates[-1]["text"] == " ".join(LINES)
+
+
+def test_live_text_keeps_partial_results_off_standard_output(run):
+    out, errors = run("transcribe", "--live", stdin=SPEECH.read_bytes())
+    assert out.decode() == " ".join(LINES) + "\n" and "... Hey" in errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["transcribe", "a.wav", "--format", "str"], "Did you mean 'srt'"),
+        (["transcribe", "a.wav", "-m", "kokoro"], "does not listen"),
+        (["transcribe", "a.wav", "--language", "Klingon"], "Unknown language"),
+        (["transcribe", "a.wav", "--live"], "Leave out FILE"),
+        (["transcribe", "a.wav", "-o", "a.wav"], "one of the recordings"),
+        (["transcribe", "a.wav", "b/a.mp3", "-o", "out"], "both be written"),
+        (["say", "Hello.", "-m", "whisper-base", "-o", "a.wav"], "does not speak"),
+    ],
+)
+def test_refusals(run, arguments, message):
+    out, errors = run(*arguments, status=2)
+    assert out == b"" and message in errors and errors.count("\n") == 1
