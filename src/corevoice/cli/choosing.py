@@ -1,9 +1,24 @@
 """Which model a command means, and the options that it is to be given."""
 
 import re
+from typing import Annotated
+
+from typer import Option
 
 from corevoice._errors import InputError
 from corevoice.store import catalogue, voices
+
+Gpt = Annotated[str | None, Option(metavar="FILE", help="GPT-SoVITS: a voice's .ckpt.")]
+Sovits = Annotated[str | None, Option(metavar="FILE", help="GPT-SoVITS: a voice's .pth.")]
+Hubert = Annotated[str | None, Option(metavar="FOLDER", help="GPT-SoVITS: chinese-hubert-base.")]
+Bert = Annotated[str | None, Option(metavar="FOLDER", help="GPT-SoVITS: chinese-roberta-wwm-ext-large.")]
+Sv = Annotated[str | None, Option(metavar="FILE", help="GPT-SoVITS: the speaker model of the Pro versions.")]
+G2pw = Annotated[str | None, Option("--g2pw", metavar="FOLDER", help="GPT-SoVITS: G2PWModel.")]
+Installation = Annotated[str | None, Option(metavar="FOLDER", help="GPT-SoVITS: an installation to take files from.")]
+ReferenceLanguage = Annotated[str | None, Option(help="The recording's language.  [default: by its script]")]
+AuxReferences = Annotated[
+    list[str] | None, Option("--aux-reference", metavar="FILE", help="More of the same voice. May be repeated.")
+]
 
 _HAVE_FLAGS = ("model", "voice", "name", "speed", "language", "lexicon", "loudness")
 

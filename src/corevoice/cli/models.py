@@ -10,7 +10,7 @@ import typer
 from corevoice._errors import InputError, unknown
 from corevoice._loading import find_source, open_model, open_speech_model
 from corevoice._reporting import log
-from corevoice.cli import terminal
+from corevoice.cli import choosing, terminal
 from corevoice.cli.choosing import model_name, model_options
 from corevoice.speaking import synthesizer
 from corevoice.store import catalogue, sources
@@ -47,16 +47,33 @@ def save_voice(
     model: Annotated[str, typer.Option("--model", "-m", help="A model that clones voices.")],
     reference: Annotated[str, typer.Option(metavar="FILE", help="A recording of the voice.")],
     reference_text: Annotated[str | None, typer.Option(help="What the recording says.")] = None,
+    reference_language: choosing.ReferenceLanguage = None,
+    aux_references: choosing.AuxReferences = None,
     option: terminal.Options = None,
     precision: terminal.Precision = "auto",
     codec: terminal.Codec = None,
+    gpt: choosing.Gpt = None,
+    sovits: choosing.Sovits = None,
+    hubert: choosing.Hubert = None,
+    bert: choosing.Bert = None,
+    sv: choosing.Sv = None,
+    g2pw: choosing.G2pw = None,
+    installation: choosing.Installation = None,
     threads: terminal.Threads = None,
     verbose: terminal.Verbose = False,
 ) -> None:
     """Prepare a voice from a recording once, for --voice NAME. It replaces any of that name."""
-    options = model_options(option, reference=reference, reference_text=reference_text)
+    options = model_options(
+        option,
+        reference=reference,
+        reference_text=reference_text,
+        reference_language=reference_language,
+        aux_references=aux_references or None,
+    )
+    files = {"gpt": gpt, "sovits": sovits, "hubert": hubert, "bert": bert, "sv": sv, "g2pw": g2pw}
     with terminal.progress_bar() as progress:
-        synthesizer.save_voice(open_speech_model(model, precision, threads, progress, codec=codec), name, **options)
+        opened = open_speech_model(model, precision, threads, progress, codec=codec, installation=installation, **files)
+        synthesizer.save_voice(opened, name, **options)
     log.info("Saved the voice %s", name)
 
 
@@ -101,18 +118,20 @@ def pull(
 @app.command("rm")
 def remove(names: Names, verbose: terminal.Verbose = False) -> None:
     """Delete what was downloaded and prepared for models. Your own files and saved voices stay."""
-    for name in [_stored_name(name) for name in names]:
+    for name in [stored for given in names for stored in _stored_names(given)]:
         log.info("Removed %s" if sources.remove(name) else "Nothing is stored for %s", name)
 
 
-def _stored_name(name: str) -> str:
+def _stored_names(name: str) -> list[str]:
     """Never asks the hub, and knows a folder that has since been deleted."""
     known = [item.name for item in inventory()]
     if entry := catalogue.find(catalogue.COLLECTIONS.get(name.lower(), name)):
-        return entry.name
+        return [entry.name]
     if name in known:
-        return name
+        return [name]
     if Path(name).exists():
         with suppress(InputError):
-            return find_source(Path(name)).name
+            source = find_source(Path(name))
+            apart = [path for file in source.files[1:] if (path := str(source.folder / file)) in known]
+            return [source.name, *apart]
     raise unknown("model", name, known, "`corevoice models list` shows what is stored.")

@@ -8,7 +8,7 @@ import typer
 
 from corevoice._errors import InputError
 from corevoice._loading import open_speech_model
-from corevoice.cli import terminal
+from corevoice.cli import choosing, terminal
 from corevoice.cli.choosing import model_name
 from corevoice.cli.text_arguments import text_of
 from corevoice.models.speech import Narrator
@@ -26,11 +26,15 @@ def phonemes(
     language: terminal.Language = None,
     lexicon: terminal.Lexicon = None,
     codec: terminal.Codec = None,
+    g2pw: choosing.G2pw = None,
+    installation: choosing.Installation = None,
     voices_dir: terminal.VoicesDir = None,
     verbose: terminal.Verbose = False,
 ) -> None:
     """Show what would be said, without loading any weights."""
-    opened = open_speech_model(model_name(model, voice), voices=voices_dir, codec=codec)
+    opened = open_speech_model(
+        model_name(model, voice), voices=voices_dir, codec=codec, g2pw=g2pw, installation=installation
+    )
     delivery = prepare_delivery(opened, voice, language=language, lexicon=lexicon)
     for line in _lines(text_of(text)):
         if isinstance(delivery.voice, Narrator):

@@ -20,7 +20,7 @@ from corevoice.audio import playback
 from corevoice.audio.encoder import encoding as encoded
 from corevoice.audio.formats import Output
 from corevoice.audio.loudness import DEFAULT_LUFS
-from corevoice.cli import terminal
+from corevoice.cli import choosing, terminal
 from corevoice.cli.choosing import model_name, model_options
 from corevoice.cli.text_arguments import text_of
 from corevoice.speaking.delivery import Delivery
@@ -54,8 +54,18 @@ def say(
     max_characters: Annotated[int, Option(min=1, help="The longest document to accept.")] = MAX_CHARACTERS,
     precision: terminal.Precision = "auto",
     codec: terminal.Codec = None,
+    gpt: choosing.Gpt = None,
+    sovits: choosing.Sovits = None,
+    hubert: choosing.Hubert = None,
+    bert: choosing.Bert = None,
+    sv: choosing.Sv = None,
+    g2pw: choosing.G2pw = None,
+    installation: choosing.Installation = None,
     reference: Annotated[str | None, Option(help="A recording, for a model that clones voices.")] = None,
     reference_text: Annotated[str | None, Option(help="What the recording says.")] = None,
+    reference_language: choosing.ReferenceLanguage = None,
+    aux_references: choosing.AuxReferences = None,
+    cut: Annotated[str | None, Option(help="GPT-SoVITS: how to split the text, cut0 to cut5.")] = None,
     seed: Annotated[int | None, Option(help="Chooses the noise, for a model that uses any.")] = None,
     temperature: Annotated[float | None, Option(help="For a model that samples; 0 takes the likeliest.")] = None,
     max_tokens: Annotated[int | None, Option(help="The most that such a model may generate in one pass.")] = None,
@@ -82,14 +92,25 @@ def say(
         seed=seed,
         reference=reference,
         reference_text=reference_text,
+        reference_language=reference_language,
+        aux_references=aux_references or None,
+        cut=cut,
         temperature=temperature,
         max_tokens=max_tokens,
         duration=duration,
         instruction=instruction,
     )
+    files = {"gpt": gpt, "sovits": sovits, "hubert": hubert, "bert": bert, "sv": sv, "g2pw": g2pw}
     with terminal.progress_bar() as progress:
         opened = open_speech_model(
-            model_name(model, voice), precision, threads, progress, voices=voices_dir, codec=codec
+            model_name(model, voice),
+            precision,
+            threads,
+            progress,
+            voices=voices_dir,
+            codec=codec,
+            installation=installation,
+            **files,
         )
         delivery = prepare_delivery(
             opened,

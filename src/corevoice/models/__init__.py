@@ -8,4 +8,4 @@ MODEL_TYPES = {
     "moss_tts_delay": "moss_tts",
 }
 
-FAMILIES = ("piper", "kokoro")  # the others, in the order in which they are offered a user's files
+FAMILIES = ("piper", "kokoro", "gpt_sovits")  # the others, in the order in which they are offered a user's files

@@ -51,6 +51,7 @@ class Passage(NamedTuple):
     text: str
     end: int  # the characters of the whole text that are done once it is spoken
     ends_paragraph: bool
+    pause: float | None = None  # seconds of silence after it, in place of the usual
 
 
 class Sound(NamedTuple):
@@ -75,7 +76,11 @@ class Narrator(ABC):
 
     @abstractmethod
     def describe(self, text: str) -> dict[str, str | list[str]]:
-        """What the model would be given, for `corevoice phonemes`. It refuses what speaking would refuse."""
+        """What the model would be given, for `corevoice phonemes`."""
+
+    def check(self, text: str) -> None:
+        """Raises what speaking a sentence would raise for its text."""
+        self.describe(text)
 
     @abstractmethod
     def batch_size(self) -> int:

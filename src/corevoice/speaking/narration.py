@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
 
 class Narration:
-    """One text. Its samples are the same whether it is streamed or not, and however it is batched."""
+    """One text. Nothing here depends on whether it is streamed, or on how it is batched."""
 
     def __init__(self, narrator: Narrator, speed: float, streaming: bool) -> None:
         self._narrator, self._speed, self._streaming = narrator, speed, streaming
@@ -48,7 +48,8 @@ class Narration:
             if is_last:
                 if not trimmer.has_begun:
                     raise Error(f"The model gave only silence for {passage.text[:40]!r}. Try another seed.")
-                self._pause = (PARAGRAPH_PAUSE if passage.ends_paragraph else SENTENCE_PAUSE) / self._speed
+                usual = (PARAGRAPH_PAUSE if passage.ends_paragraph else SENTENCE_PAUSE) / self._speed
+                self._pause = usual if passage.pause is None else passage.pause
                 self._spoken, trimmer = self._spoken + 1, Trimmer(rate)
             yield Part(samples, passage if is_last else None)
 

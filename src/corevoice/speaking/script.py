@@ -58,7 +58,7 @@ def read_lines(text: Text, voice: Voice, timings: Timings) -> Iterator[Line]:
 
 def check_text(text: str, voice: Voice | Narrator, title: str = "") -> None:
     """Raises now, and with its place, what the front end would raise hours into a book."""
-    read = voice.describe if isinstance(voice, Narrator) else voice.words
+    read = voice.check if isinstance(voice, Narrator) else voice.words
     if _MAY_BE_REFUSED.search(text):
         for sentence in sentences([text]):
             try:

@@ -1,6 +1,7 @@
-"""Fetches files from the Hugging Face hub and from npm. Callers hold the model's lock."""
+"""Fetches files from the Hugging Face hub, ModelScope and npm. Callers hold the model's lock."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 import tarfile
@@ -8,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from corevoice._errors import Error
+from corevoice._errors import Error, unknown
+from corevoice._reporting import log
 
 
 class Unavailable(Error):
@@ -60,6 +62,37 @@ def hub_file(repository: str, revision: str, name: str, into: Path) -> Path:
 
     with _hub_failures(f"{repository}/{name}"):
         return Path(hf_hub_download(repository, name, revision=revision, local_dir=into))
+
+
+def prefers_modelscope() -> bool:
+    hubs = ("huggingface", "modelscope")
+    if (hub := os.environ.get("COREVOICE_HUB", "").strip().lower() or hubs[0]) not in hubs:
+        raise unknown("hub", hub, hubs, "Set COREVOICE_HUB to huggingface or modelscope.")
+    return hub == "modelscope"
+
+
+def modelscope_file(mirror: str, name: str, into: Path) -> Path:
+    """`mirror` is a repository, then any folder in it."""
+    from http.client import HTTPException
+    from urllib.error import URLError
+    from urllib.parse import quote
+    from urllib.request import urlopen
+
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+        raise Unavailable(f"ModelScope was not asked for {mirror}/{name}, since HF_HUB_OFFLINE is set")
+    owner, repository, *folders = mirror.split("/")
+    endpoint = (os.environ.get("MODELSCOPE_ENDPOINT") or "https://www.modelscope.cn").rstrip("/")
+    address = f"{endpoint}/models/{owner}/{repository}/resolve/master/{quote('/'.join([*folders, name]))}"
+    path = into / Path(name).name
+    log.info("Downloading %s from ModelScope", name)
+    try:
+        with urlopen(address, timeout=60) as reply, path.open("wb") as file:
+            shutil.copyfileobj(reply, file)
+            if reply.length or reply.headers.get_content_type() == "text/html":
+                raise HTTPException("it was cut off" if reply.length else "it sent a web page")
+    except (URLError, HTTPException, ConnectionError, TimeoutError, ValueError) as error:
+        raise Unavailable(f"ModelScope did not serve {mirror}/{name} ({error})") from error
+    return path
 
 
 def npm_files(package: str, expected_sha256: str, names: list[str], into: Path) -> None:

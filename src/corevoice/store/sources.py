@@ -70,8 +70,16 @@ class Source:
             log.warning("%s is damaged or outdated; downloading it again", path)
         with downloads.staging(self.folder) as incoming:
             try:
-                fetched = downloads.hub_file(entry.repository, entry.revision, name, incoming)
+                if entry.mirror and downloads.prefers_modelscope():
+                    fetched = downloads.modelscope_file(entry.mirror, name, incoming)
+                else:
+                    fetched = downloads.hub_file(entry.repository, entry.revision, name, incoming)
             except downloads.Unavailable as error:
+                if entry.mirror:
+                    other = "huggingface" if downloads.prefers_modelscope() else "modelscope"
+                    raise Error(
+                        f"{error}. Try again, set COREVOICE_HUB={other}, or give a copy of your own."
+                    ) from error
                 _refuse_if_unlisted(entry, name)
                 raise Error(f"{error}. Try again, or give a folder that holds the model with --model.") from error
             found = downloads.sha256(fetched)

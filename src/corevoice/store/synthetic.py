@@ -28,6 +28,10 @@ def rehearsal() -> Iterator[None]:
         _is_rehearsal.reset(token)
 
 
+def is_rehearsal() -> bool:
+    return _is_rehearsal.get()
+
+
 def write_random_checkpoint(path: Path, shapes: Mapping[str, Shape], bf16: bool = True) -> None:
     """Written by hand, since the safetensors library wants every tensor in memory at once."""
     header, size = {}, 0
@@ -38,7 +42,7 @@ def write_random_checkpoint(path: Path, shapes: Mapping[str, Shape], bf16: bool 
     twice = np.tile(pool, 2)
     with path.open("wb") as file:
         file.write(struct.pack("<Q", len(text)) + text)
-        if _is_rehearsal.get():
+        if is_rehearsal():
             file.truncate(file.tell() + size)
             return
         for index, (name, shape) in enumerate(shapes.items()):

@@ -196,4 +196,5 @@ def test_random_checkpoints_have_the_published_tensors(name, tmp_path, monkeypat
     part, _, version = name.partition("-")
     write = getattr(synthetic, f"write_random_{'speaker_model' if part == 'sv' else part}")
     write(tmp_path / "made", *[version] * bool(version))
+    found.pop("bert.embeddings.position_ids", None)  # a buffer, which the list leaves out
     assert found == published

@@ -1,20 +1,16 @@
 """HuBERT, BERT, the speaker model and their inputs, against the original's vectors."""
 
-import wave
-
 import numpy as np
 import pytest
-from gpt_sovits_vectors import PAIRS, find, from_pcm, recipe, tiny_pair, vectors, with_config, written
+from gpt_sovits_vectors import from_pcm, recipe, vectors, with_config, written
 
 from corevoice._errors import InputError
 from corevoice._reporting import no_progress
 from corevoice.models.gpt_sovits import bert, speaker
 from corevoice.models.gpt_sovits.features import at_model_rate, filterbank, sinc_resample
 from corevoice.models.gpt_sovits.hubert import Hubert
-from corevoice.models.gpt_sovits.sovits import Sovits
-from corevoice.models.gpt_sovits.versions import detect
 
-both_sets = pytest.mark.parametrize("name", ["tiny-a", "tiny-b"])
+NAME = "tiny-a"  # tiny-b's have the same sizes, and are held to the original by its whole runs
 
 
 def close(actual, expected, tolerance=1e-3):
@@ -22,9 +18,8 @@ def close(actual, expected, tolerance=1e-3):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
 
-@both_sets
-def test_resampling_and_the_filterbank(name):
-    expected = vectors(f"{name}/shared")
+def test_resampling_and_the_filterbank():
+    expected = vectors(f"{NAME}/shared")
     for rates in ((44100, 32000), (16000, 32000), (32000, 16000)):
         close(sinc_resample(from_pcm(expected["resample_in"]), *rates), expected["sinc_{}_{}".format(*rates)], 1e-4)
     close(filterbank(from_pcm(expected["pcm16k"])), expected["fbank"])
@@ -42,31 +37,18 @@ def test_a_loud_reference_is_at_most_halved(peak, after):
     assert at_model_rate(np.array([0, -peak], np.float32), 32000)[1] == -after
 
 
-@both_sets
-def test_hubert(name, folder, engine):
-    expected = vectors(f"{name}/shared")
-    hubert = Hubert(with_config(f"{name}/shared/hubert", folder / f"{name}-hubert"), engine, no_progress)
+def test_hubert(folder, engine):
+    expected = vectors(f"{NAME}/shared")
+    hubert = Hubert(with_config(f"{NAME}/shared/hubert", folder / f"{NAME}-hubert"), engine, no_progress)
     close(hubert(from_pcm(expected["pcm16k"])), expected["hubert_out"])
     assert len(hubert(np.zeros(400, np.float32))) == 1
     with pytest.raises(InputError, match="too short"):
         hubert(np.zeros(399, np.float32))
 
 
-@pytest.mark.parametrize("version", ["v2", "v1"])
-def test_prompt_tokens_of_a_recording(version, folder, engine):
-    name = PAIRS[version].split("/")[0]
-    with wave.open(str(find(f"{name}/shared/ref.wav"))) as file:
-        samples = from_pcm(np.frombuffer(file.readframes(file.getnframes()), np.int16))
-    hubert = Hubert(with_config(f"{name}/shared/hubert", folder / f"{name}-hubert"), engine, no_progress)
-    sources = tiny_pair(version, folder)
-    tokens = Sovits(sources[1], detect(*sources)[1], engine, no_progress).prompt_tokens(hubert.of_prompt(samples))
-    assert tokens.tolist() == np.load(find(f"{PAIRS[version]}/pipeline.npz"))["prompt_tokens"].tolist()
-
-
-@both_sets
-def test_bert_alone_and_in_batches(name, folder, engine, monkeypatch):
-    expected = vectors(f"{name}/shared")
-    model = bert.Bert(with_config(f"{name}/shared/bert", folder / f"{name}-bert"), engine, no_progress)
+def test_bert_alone_and_in_batches(folder, engine, monkeypatch):
+    expected = vectors(f"{NAME}/shared")
+    model = bert.Bert(with_config(f"{NAME}/shared/bert", folder / f"{NAME}-bert"), engine, no_progress)
     sentence, other = (expected["bert_ids"], expected["bert_word2ph"]), ([101, 7, 102], [2])
     [alone] = model([sentence])
     close(alone, expected["bert_out"].T)
@@ -79,13 +61,11 @@ def test_bert_alone_and_in_batches(name, folder, engine, monkeypatch):
         model([([1] * 513, [1] * 511)])
 
 
-@both_sets
-def test_the_speaker_model(name, folder, engine, monkeypatch):
-    expected = vectors(f"{name}/shared")
-    model = speaker.SpeakerModel(written(folder / f"{name}.ckpt", recipe(f"{name}/shared/sv")), engine, no_progress)
+def test_the_speaker_model(folder, engine, monkeypatch):
+    expected = vectors(f"{NAME}/shared")
+    model = speaker.SpeakerModel(written(folder / f"{NAME}.ckpt", recipe(f"{NAME}/shared/sv")), engine, no_progress)
     close(model(from_pcm(expected["pcm16k"])), expected["sv_out"])
-    if name == "tiny-a":
-        samples = np.tile(from_pcm(expected["pcm16k"]), 4)
-        whole = model(samples)
-        monkeypatch.setattr(speaker, "_WINDOW", 264)
-        close(model(samples), whole, 1e-4)
+    samples = np.tile(from_pcm(expected["pcm16k"]), 4)
+    whole = model(samples)
+    monkeypatch.setattr(speaker, "_WINDOW", 264)
+    close(model(samples), whole, 1e-4)

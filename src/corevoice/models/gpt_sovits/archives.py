@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,13 @@ from corevoice._reporting import Progress
 from corevoice.kernels import Engine, Floats
 from corevoice.layers.blueprint import Components
 from corevoice.store.checkpoint import Checkpoint, Settings, Shape
+from corevoice.store.downloads import sha256
 from corevoice.store.prepared import prepared_weights
 from corevoice.store.sources import Source
 from corevoice.store.tensor_file import Tensor
 from corevoice.store.torch_archive import TorchArchive
 
-_CONTENTS_RECIPE = 1
+_CONTENTS_RECIPE = 2
 _SPELLINGS = {
     "in_proj_weight": "in_proj.weight",
     "in_proj_bias": "in_proj.bias",
@@ -35,6 +36,10 @@ def archive_source(path: Path) -> Source:
     return Source(str(path), "gpt_sovits", path.parent, (path.name,))
 
 
+def config_beside(source: Source) -> Settings:
+    return source.settings(PurePosixPath(source.files[0]).with_name("config.json").as_posix())
+
+
 class Contents(NamedTuple):
     """What an archive says of itself."""
 
@@ -42,6 +47,7 @@ class Contents(NamedTuple):
     mark: str
     config: object
     shapes: dict[str, Shape]
+    digest: str = ""  # of the whole file
 
     def settings(self, section: str) -> Settings:
         return Settings(self.config, self.place, "config.") / section
@@ -52,12 +58,12 @@ def contents(source: Source, role: str) -> Contents:
 
     def describe(path: Path) -> Iterator[Tensor]:
         archive = TorchArchive(path)
-        notes = {"mark": archive.mark, "config": archive.config, "shapes": archive.shapes()}
+        notes = {"mark": archive.mark, "config": archive.config, "shapes": archive.shapes(), "digest": sha256(path)}
         return iter([Tensor("contents", np.zeros(1, np.uint8), notes)])
 
     notes = prepared_weights(source, f"{role}-contents", _CONTENTS_RECIPE, describe).notes("contents")
     shapes = {name: tuple(shape) for name, shape in notes["shapes"].items()}
-    return Contents(str(source.folder / source.files[0]), notes["mark"], notes["config"], shapes)
+    return Contents(str(source.folder / source.files[0]), notes["mark"], notes["config"], shapes, notes["digest"])
 
 
 class FoldedArchive(TorchArchive):

@@ -12,7 +12,7 @@ from corevoice.layers.blueprint import Blueprint
 from corevoice.layers.post_norm import PostNormBlock, PostNormStack, Run
 from corevoice.layers.precision import Storage
 from corevoice.layers.sampling import Tokens
-from corevoice.models.gpt_sovits.archives import ArchiveComponents
+from corevoice.models.gpt_sovits.archives import ArchiveComponents, config_beside
 from corevoice.models.gpt_sovits.arrays import ids
 from corevoice.models.gpt_sovits.versions import BERT_WIDTH, heads_of
 from corevoice.store.sources import Source
@@ -35,7 +35,7 @@ def _block(plan: Blueprint, width: int, inner: int, epsilon: float) -> PostNormB
 
 class Bert:
     def __init__(self, source: Source, engine: Engine, progress: Progress, storage: Storage = "fp32") -> None:
-        config, width = source.settings("config.json"), BERT_WIDTH
+        config, width = config_beside(source), BERT_WIDTH
         config.require(model_type="bert", hidden_size=width, hidden_act="gelu", position_embedding_type="absolute")
         if (layers := config.layers("num_hidden_layers") - UNUSED_LAYERS) < 1:
             raise config.unfit("num_hidden_layers", "must be 3 or more")

@@ -10,7 +10,7 @@ from corevoice.layers.blueprint import Blueprint
 from corevoice.layers.parts import Projection, windows
 from corevoice.layers.post_norm import PostNormBlock, PostNormStack, Run
 from corevoice.layers.precision import Storage
-from corevoice.models.gpt_sovits.archives import ArchiveComponents
+from corevoice.models.gpt_sovits.archives import ArchiveComponents, config_beside
 from corevoice.models.gpt_sovits.arrays import finite, layer_of, long_enough
 from corevoice.models.gpt_sovits.features import LISTENING_RATE
 from corevoice.models.gpt_sovits.versions import HUBERT_WIDTH, heads_of, whole_numbers
@@ -68,7 +68,7 @@ class _FeatureExtractor:
 
 class Hubert:
     def __init__(self, source: Source, engine: Engine, progress: Progress, storage: Storage = "fp32") -> None:
-        config, width = source.settings("config.json"), HUBERT_WIDTH
+        config, width = config_beside(source), HUBERT_WIDTH
         config.require(
             model_type="hubert", hidden_size=width, conv_bias=False, do_stable_layer_norm=False, hidden_act="gelu",
             feat_extract_norm="group", feat_extract_activation="gelu", feat_proj_layer_norm=True,

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corevoice._errors import InputError
 from corevoice._reporting import no_progress
 from corevoice.kernels import Engine
 from corevoice.models.gpt_sovits.archives import Contents, archive_source
@@ -19,9 +20,20 @@ from corevoice.models.gpt_sovits.hubert import Hubert
 from corevoice.models.gpt_sovits.sovits import Sovits
 from corevoice.models.gpt_sovits.speaker import EMBEDDING, SpeakerModel
 from corevoice.models.gpt_sovits.t2s import TextToSemantic
-from corevoice.models.gpt_sovits.versions import MARKS, V2_PHONES, Version, sovits_sizes, t2s_sizes
+from corevoice.models.gpt_sovits.versions import (
+    MARKS,
+    V2_PHONES,
+    VERSIONS,
+    SovitsSizes,
+    T2SSizes,
+    Version,
+    sovits_sizes,
+    t2s_sizes,
+)
+from corevoice.store import catalogue
 from corevoice.store.checkpoint import Shape
 from corevoice.store.sources import Source
+from corevoice.store.synthetic import is_rehearsal
 from corevoice.store.torch_writer import write_torch_archive
 
 _POOL = (1 << 20) + 7  # values drawn, then repeated; prime, so that no two rows come out alike
@@ -64,6 +76,33 @@ def sovits_config(version: Version) -> dict[str, Any]:
     return {"model": model, "data": data, "train": {"segment_size": 20480}}
 
 
+def published_sizes(version: Version) -> tuple[T2SSizes, SovitsSizes]:
+    language, voice = (Contents(version, "", config(version), {}) for config in (t2s_config, sovits_config))
+    return t2s_sizes(language), sovits_sizes(voice, version)
+
+
+def write_synthetic(name: str, folder: Path) -> dict[str, object]:
+    """Writes a pair into `folder`, and returns the options to load it with."""
+    version = next((v for v in VERSIONS if catalogue.GPT_SOVITS[v].name == name), None)
+    if version is None:
+        raise InputError(
+            f"Random weights have the published sizes, not those of {name}. Name one such as gpt-sovits-v2."
+        )
+    gpt, sovits = folder / "random.ckpt", folder / "random.pth"
+    if is_rehearsal():
+        language, voice = published_sizes(version)
+        for path, network in (
+            (gpt, TextToSemantic(archive_source(gpt), language, Engine(1), no_progress)),
+            (sovits, Sovits(archive_source(sovits), voice, Engine(1), no_progress)),
+        ):
+            with path.open("wb") as file:
+                file.truncate(2 * sum(map(math.prod, network.components.shapes().values())))
+    else:
+        write_random_t2s(gpt, version)
+        write_random_sovits(sovits, version)
+    return {"version": version}
+
+
 def write_random_t2s(path: Path, version: Version, config: dict[str, Any] | None = None) -> Source:
     """Its runs seldom stop by themselves: give `Sampling` a `min_tokens` and a `max_tokens`."""
     source, config = archive_source(path), config or t2s_config(version)
@@ -99,7 +138,8 @@ def write_random_bert(folder: Path) -> Source:
     head |= {f"transform.{name}": (width,) for name in ("dense.bias", "LayerNorm.weight", "LayerNorm.bias")}
     head["transform.dense.weight"] = width, width
     shapes |= {f"cls.predictions.{name}": shape for name, shape in head.items()}
-    write_torch_archive(folder / source.files[0], _random(shapes))
+    positions = "bert.embeddings.position_ids", np.arange(512, dtype=np.int64)[None]  # gpt-sovits-cpufast demands it
+    write_torch_archive(folder / source.files[0], chain(_random(shapes), [positions]))
     return source
 
 

@@ -60,10 +60,8 @@ def detect(t2s: Source, sovits: Source) -> tuple[T2SSizes, SovitsSizes]:
     first, second = contents(t2s, "t2s"), contents(sovits, "sovits")
     if _kind(first) == "SoVITS" and _kind(second) == "GPT":
         raise InputError(f"{first.place} is the SoVITS model and {second.place} the GPT model. Swap them.")
-    for found, wanted, suffix in ((first, "GPT", ".ckpt"), (second, "SoVITS", ".pth")):
-        if (kind := _kind(found)) != wanted:
-            what = f"a {kind} model, not" if kind else "not"
-            raise InputError(f"{found.place} is {what} the {wanted} model of a GPT-SoVITS voice. Give its {suffix}.")
+    _require(first, "GPT", ".ckpt")
+    _require(second, "SoVITS", ".pth")
     voice, language = sovits_sizes(second, _version(second)), t2s_sizes(first)
     if (language.phones >= V2_PHONES) != (voice.version != "v1") or language.phones < voice.phones:
         raise InputError(
@@ -71,6 +69,28 @@ def detect(t2s: Source, sovits: Source) -> tuple[T2SSizes, SovitsSizes]:
             f"({language.phones} phones), but {second.place} is {voice.version}. Use a pair of one version."
         )
     return language, voice
+
+
+def sovits_version(sovits: Source, t2s: Source | None) -> Version:
+    """`t2s` serves to tell a pair that is swapped."""
+    if _kind(found := contents(sovits, "sovits")) == "GPT" and t2s:
+        detect(t2s, sovits)
+    _require(found, "SoVITS", ".pth")
+    return _version(found)
+
+
+def gpt_version(t2s: Source) -> Version:
+    """Its file tells only v1 from the rest. An installation's folder, such as GPT_weights_v2Pro, tells those apart."""
+    _require(found := contents(t2s, "t2s"), "GPT", ".ckpt")
+    if t2s_sizes(found).phones < V2_PHONES:
+        return "v1"
+    return next((version for version in VERSIONS[1:] if t2s.folder.name.endswith(f"_{version}")), "v2")
+
+
+def _require(found: Contents, wanted: str, suffix: str) -> None:
+    if (kind := _kind(found)) != wanted:
+        what = f"a {kind} model, not" if kind else "not"
+        raise InputError(f"{found.place} is {what} the {wanted} model of a GPT-SoVITS voice. Give its {suffix}.")
 
 
 def _kind(found: Contents) -> str | None:

@@ -1,0 +1,165 @@
+"""Finds each of a voice's files: where it is named, near the user's own, in an installation, or else on a hub."""
+
+import os
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from corevoice._errors import Error, InputError, unknown
+from corevoice._files import as_path
+from corevoice._reporting import log
+from corevoice.models.gpt_sovits.archives import archive_source
+from corevoice.models.gpt_sovits.versions import VERSIONS, Version, gpt_version, sovits_version
+from corevoice.store import catalogue, downloads
+from corevoice.store.home import changing, model_folder
+from corevoice.store.sources import Source
+
+OPTIONS = ("gpt", "sovits", "hubert", "bert", "sv", "g2pw", "installation", "version")
+
+_WEIGHTS, _GRAPH, _G2PW = "pytorch_model.bin", "g2pW.onnx", "G2PWModel"
+_SPEAKER_MODEL = re.compile(r"sv\.ckpt|.*eres2net.*", re.IGNORECASE)
+_SHELVES = ("", "shared", "pretrained_models", "text", "GPT_SoVITS/pretrained_models", "GPT_SoVITS/text")
+# These say little, so they count only right by the user's files.
+_SHORT_NAMES = {
+    "hubert": [f"hubert/{_WEIGHTS}"],
+    "bert": [f"bert/{_WEIGHTS}"],
+    "sv": ["sv.ckpt", "sv/sv.ckpt", "pretrained_eres2netv2w24s4ep4.ckpt"],
+    "g2pw": [f"g2pw/{_GRAPH}"],
+}
+_LEVELS_ABOVE = 3
+_LARGEST_MEMBER = 2 << 30  # bytes; the graph has about 0.6 GB
+
+
+def recognise(name: str, listing: list[str], on_disk: bool) -> list[str]:
+    found = [file for file in listing if file.lower().endswith((".ckpt", ".pth"))]
+    found = [file for file in found if not _SPEAKER_MODEL.fullmatch(file) and not file.startswith(".")]
+    return found if on_disk or sorted(Path(file).suffix for file in found) == [".ckpt", ".pth"] else []
+
+
+class Assets:
+    """Making one touches no network, unless the voice is a hub id. It opens a user's file only to learn its version."""
+
+    def __init__(self, source: Source, options: Mapping[str, object]) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
+        declared = _version_named(given.pop("version")) if "version" in given else None
+        self._given = {name: _existing(name, value) for name, value in given.items()}
+        named = next((v for v, entry in catalogue.GPT_SOVITS.items() if entry == source.entry), None)
+        gpt, sovits = (self._own(role, None if named else source) for role in ("gpt", "sovits"))
+
+        folders = [each.folder for each in (sovits, gpt) if each and not each.entry]
+        self._near = list(dict.fromkeys(place for folder in folders for place in (folder, folder.parent)))
+        installations = [self._given.get("installation"), os.environ.get("GPT_SOVITS_DATA_DIR")]
+        self._roots = [*self._near, *(Path(root).expanduser() for root in installations if root)]
+        self._roots += [*(above for folder in folders for above in folder.parents[1:_LEVELS_ABOVE]), Path("GPT_SoVITS")]
+
+        self.version: Version
+        if declared or (named and not sovits):
+            self.version = declared or _version_named(named)
+        elif sovits:
+            self.version = sovits_version(sovits, gpt)
+        else:
+            assert gpt
+            self.version = gpt_version(gpt)
+        self.is_declared = bool(declared or not sovits)  # rather than read from the SoVITS file
+        base = catalogue.GPT_SOVITS[self.version]
+        base_gpt, base_sovits = base.files
+        self.gpt, self.sovits = gpt or self._published(base, base_gpt), sovits or self._published(base, base_sovits)
+
+    def shared(self, name: str) -> Source:
+        """Of hubert, bert or sv. Nothing is downloaded until it is read."""
+        entry = catalogue.GPT_SOVITS_SHARED[name]
+        file = next(iter(entry.files))
+        if (path := self._given.get(name)) is None:
+            return self._published(entry, file, *_SHORT_NAMES[name])
+        if path.is_dir() and not (path := path / PurePosixPath(file).name).is_file():
+            raise InputError(f"{path.parent} has no {path.name}. Give the {name} model as it is published.")
+        return archive_source(path)
+
+    def g2pw_on_disk(self) -> Path | None:
+        if given := self._given.get("g2pw"):
+            return given if given.is_dir() else given.parent
+        stored = model_folder(catalogue.GPT_SOVITS_SHARED["g2pw"].name) / _G2PW
+        graph = self._found(f"{_G2PW}/{_GRAPH}", *_SHORT_NAMES["g2pw"])
+        return graph.parent if graph else stored if (stored / _GRAPH).is_file() else None
+
+    def g2pw(self) -> Path:
+        if folder := self.g2pw_on_disk():
+            return folder
+        source = Source.of(catalogue.GPT_SOVITS_SHARED["g2pw"])
+        try:
+            with changing(source.name):
+                return self.g2pw_on_disk() or _unpacked(source.file(source.files[0]))
+        except Error as error:
+            raise Error(
+                f"Mandarin needs g2pW, which is absent: {str(error).partition('. ')[0]}. Give its folder with --g2pw, "
+                "or accept worse readings with --option pypinyin=true."
+            ) from error
+
+    def _own(self, role: str, source: Source | None) -> Source | None:
+        if path := self._given.get(role):
+            return archive_source(path)
+        if source is None:
+            return None
+        files = [file for file in source.files if file.lower().endswith(".ckpt" if role == "gpt" else ".pth")]
+        if len(files) > 1:
+            raise InputError(
+                f"{source.folder} holds {len(files)} models, such as {files[0]} and {files[1]}. Name one with --{role}."
+            )
+        if not files:
+            return None
+        return replace(source, files=(files[0],)) if source.entry else archive_source(source.folder / files[0])
+
+    def _published(self, entry: catalogue.Entry, file: str, *short_names: str) -> Source:
+        path = self._found(file, *short_names)
+        return archive_source(path) if path else replace(Source.of(entry), files=(file,))
+
+    def _found(self, file: str, *short_names: str) -> Path | None:
+        def candidates() -> Iterator[Path]:
+            for root in self._roots:
+                for name in (file, *short_names) if root in self._near else (file,):
+                    yield from (root / shelf / name for shelf in _SHELVES)
+
+        if path := next(filter(os.path.isfile, candidates()), None):
+            log.debug("Using %s", path)
+        return path
+
+
+def _version_named(name: object) -> Version:
+    for version in VERSIONS:
+        if version.lower() == str(name).lower():
+            return version
+    raise unknown("GPT-SoVITS version", name, VERSIONS, f"corevoice runs {', '.join(VERSIONS)}.")
+
+
+def _existing(option: str, value: object) -> Path:
+    path = Path(os.path.abspath(as_path(value, f"The option {option}").expanduser()))  # noqa: PTH100 (as for a model)
+    if not (os.path.isfile if option in ("gpt", "sovits") else os.path.exists)(path):
+        raise InputError(f"There is no {option} file at {path}. Check the path, or leave the option out.")
+    return path
+
+
+def _unpacked(archive: Path) -> Path:
+    """Takes only the files that g2pW reads, by their bare names, and deletes the archive."""
+    from corevoice.text.gpt_sovits.chinese.g2pw import FILES
+
+    folder = archive.parent / _G2PW
+    try:
+        with downloads.staging(archive.parent) as incoming, zipfile.ZipFile(archive) as opened:
+            members = {PurePosixPath(member.filename).name.lower(): member for member in opened.infolist()}
+            (whole := incoming / _G2PW).mkdir()
+            for name in FILES:
+                if (member := members.get(name.lower())) is None or member.file_size > _LARGEST_MEMBER:
+                    raise Error(f"{archive.name} has no usable {name}")
+                with opened.open(member) as packed, (whole / name).open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+            shutil.rmtree(folder, ignore_errors=True)
+            whole.replace(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise Error(f"{archive.name} is damaged ({error})") from error
+    finally:
+        archive.unlink()
+    return folder

@@ -1,0 +1,142 @@
+"""GPT-SoVITS set up to speak in one way."""
+
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corevoice._errors import Error, InputError, within
+from corevoice._reporting import Timings, log
+from corevoice.audio.clip import Audio
+from corevoice.kernels import Floats
+from corevoice.models.gpt_sovits import reading, voice
+from corevoice.models.gpt_sovits.network import Network, digest
+from corevoice.models.gpt_sovits.options import USUAL_CUT, USUAL_PAUSE, Options
+from corevoice.models.gpt_sovits.take import Take
+from corevoice.models.gpt_sovits.versions import RATE
+from corevoice.models.speech import Narrator, Passage, Sound
+from corevoice.store.voices import PreparedVoice
+from corevoice.text.gpt_sovits import language_mode
+from corevoice.text.gpt_sovits.splitting import LONGEST_PIECE
+from corevoice.text.user_lexicon import UserLexicon
+
+_NOTHING = np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True)
+class Request:
+    options: Options
+    recordings: Sequence[Audio]
+    saved: PreparedVoice | None
+    lexicon: UserLexicon | None
+
+
+def pcm16(samples: Floats) -> NDArray[np.int16]:
+    """As the original converts, by truncation, but that +1.0 does not overflow."""
+    return np.clip(samples * 32768, -32768, 32767).astype(np.int16)
+
+
+class SovitsNarrator(Narrator):
+    def __init__(
+        self, model: str, network: Network, request: Request, lock: AbstractContextManager[object], timings: Timings
+    ) -> None:
+        self._network, self._request, self._options = network, request, request.options
+        self._lock, self._timings = lock, timings
+        options, version = request.options, network.assets.version
+        self._mode = language_mode(options.language, version) if options.language else None
+        if options.reference_language:
+            language_mode(options.reference_language, version)
+        sounds = [request.saved.digest()] if request.saved else [digest(one) for one in request.recordings]
+        language = "" if not self._mode or "auto" in self._mode else self._mode.removeprefix("all_")
+        super().__init__(repr((model, replace(options, batch=1), sounds)), RATE, language.replace("yue", "zh-yue"))
+
+    def passages(self, fragments: Iterable[str], arriving: bool) -> Iterator[Passage]:
+        chosen = self._options.pause
+        for passage in reading.passages(fragments, arriving, self._mode, self._options.cut or USUAL_CUT):
+            yield passage._replace(pause=USUAL_PAUSE if chosen is None and not passage.ends_paragraph else chosen)
+
+    def describe(self, text: str) -> dict[str, str | list[str]]:
+        """Of `text` as one piece. It downloads nothing, so pypinyin stands in for a g2pW that is absent."""
+        if not text.strip():
+            return {"phones": []}
+        pypinyin = self._options.pypinyin or self._network.assets.g2pw_on_disk() is None
+        with self._lock:
+            [phones] = self._network.reader.phones([text], self._mode, self._request.lexicon, pypinyin)
+        return {"phones": list(phones.symbols)}
+
+    def check(self, text: str) -> None:
+        # One character is refused wherever a run of them would be, and leaves g2pW nothing to work on.
+        brief = text if self._mode == "en" else re.sub("[\u4e00-\u9fa5]+", "一", text)
+        with self._lock:
+            self._network.reader.phones([brief], self._mode, self._request.lexicon, self._options.pypinyin)
+
+    def batch_size(self) -> int:
+        return self._options.batch
+
+    def narrate(self, texts: Sequence[str], first: int, speed: float, streaming: bool) -> Iterator[Sound]:
+        return self._perform(texts, first, speed, streaming, accepts_faults=False)
+
+    def render(self, text: str, speed: float) -> Floats:
+        """One piece. If a `cut` is named, the original's whole answer instead: every piece, each with its silence."""
+        options = self._options
+        texts = reading.pieces(text if options.cut else " ".join(text.split()), self._mode, options.cut or "cut0")
+        if len(texts) > 1 and not options.cut:
+            raise InputError(f"One pass takes {LONGEST_PIECE} characters, not {len(text)}. Use speak, which splits.")
+        pause = USUAL_PAUSE * bool(options.cut) if options.pause is None else options.pause
+        parts = []
+        for first in range(0, len(texts), options.batch):
+            batch = texts[first : first + options.batch]
+            for sound in self._perform(batch, first, speed, False, accepts_faults=options.max_tokens is not None):
+                parts += [sound.samples, np.zeros(int(RATE * pause) * sound.is_last, np.float32)]
+        return np.concatenate(parts)
+
+    def _perform(
+        self, texts: Sequence[str], first: int, speed: float, streaming: bool, accepts_faults: bool
+    ) -> Iterator[Sound]:
+        """The pieces gain their tokens side by side, and are voiced in order."""
+        speed = within("Speed times speed_factor", speed * self._options.speed_factor, 0.1, 10)
+        waiting = deque(enumerate(self._takes(texts, first)))
+        while waiting:
+            with self._lock, self._timings.stage("text to semantic"):
+                next(self._network.t2s.steps([take.row for _, take in waiting]), None)
+                for _, take in () if accepts_faults else waiting:
+                    if (fault := take.fault()) and not take.retry():
+                        raise Error(fault)
+            yield Sound(waiting[0][0], _NOTHING, False)
+            while waiting and (end := waiting[0][1].due(streaming)):
+                place, take = waiting[0]
+                with self._lock, self._timings.stage("vits"):
+                    samples = take.sound(end, speed)
+                if take.is_over:
+                    waiting.popleft()
+                    if fault := take.fault():
+                        log.warning("%s", fault)
+                yield Sound(place, samples, take.is_over)
+
+    def _takes(self, texts: Sequence[str], first: int) -> list[Take]:
+        network, options, request = self._network, self._options, self._request
+        if not (request.saved or request.recordings or options.frames):
+            raise InputError(
+                "GPT-SoVITS speaks in the voice of a recording. Give --reference and --reference-text, or --voice."
+            )
+        with self._lock:
+            phones = network.reader.phones(texts, self._mode, request.lexicon, options.pypinyin)
+            conditioning, scripts = self._conditioning, network.reader.scripts(phones)
+            with self._timings.stage("text to semantic"):
+                numbered = zip(texts, scripts, itertools.count(first))
+                return [Take(network, conditioning, options, *piece) for piece in numbered]
+
+    @cached_property
+    def _conditioning(self) -> voice.Conditioning:
+        network, request = self._network, self._request
+        network.load()
+        if request.recordings:
+            return voice.from_recordings(network, request.recordings, self._options, request.lexicon)
+        found = voice.from_saved(network, request.saved) if request.saved else voice.for_measuring(network)
+        return found.without_prompt() if self._options.prompt_free else found
