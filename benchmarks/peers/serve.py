@@ -19,6 +19,8 @@ PEERS = {
     "faster-whisper": ("whisper_runtime", "FasterWhisper"),
     "moonshine-voice": ("moonshine_runtimes", "MoonshineVoice"),
     "moonshine-onnx": ("moonshine_runtimes", "MoonshineOnnx"),
+    "gpt-sovits-cpufast": ("gpt_sovits_fork", "Fork"),
+    "gpt-sovits-installer": ("gpt_sovits_fork", "Installer"),
     "gguf": ("gguf_files", "GgufFiles"),
     "llama.cpp": ("llama_runtime", "LlamaCpp"),
 }
