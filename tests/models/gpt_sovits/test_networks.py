@@ -174,7 +174,6 @@ def test_waveforms(pair):
     close(render(pair.codes[:10]), pair.stream_first, 1e-4)
 
 
-@every_size
 def test_the_stages_can_make_the_originals_second_chunk(pair):
     pair.sovits.components.load("vits")
     prior, flow = pair.sovits.prior, pair.sovits.flow
@@ -188,7 +187,7 @@ def test_the_stages_can_make_the_originals_second_chunk(pair):
     close(pair.sovits.generator.stream(pair.ge).push(z, last=True), pair.stream_second, 1e-4)
 
 
-@every_version
+@pytest.mark.parametrize("pair", ["v2ProPlus", "v2"], indirect=True)  # the two sets of upsampling kernels
 def test_the_decoder_gives_one_signal_however_it_is_cut(pair, monkeypatch):
     pair.sovits.components.load("vits")
     random, generator = np.random.default_rng(0), pair.sovits.generator

@@ -23,11 +23,15 @@ from huggingface_hub import constants
 import corevoice
 from corevoice._loading import open_speech_model
 from corevoice.cli import main
-from corevoice.models.gpt_sovits import network, reading, sovits
+from corevoice.measure.bench import Settings, workload
+from corevoice.models.fit import need_of
+from corevoice.models.gpt_sovits import network, reading, sovits, write_synthetic
 from corevoice.models.gpt_sovits.narrator import pcm16
 from corevoice.models.gpt_sovits.t2s import TextToSemantic
 from corevoice.store import catalogue, voices
+from corevoice.store.home import size_on_disk
 from corevoice.store.inventory import inventory
+from corevoice.store.synthetic import rehearsal
 
 TEXT, TRANSCRIPT = "The boat is late, so we wait.", "A calm voice reads this line"
 
@@ -357,6 +361,15 @@ def test_phonemes_need_no_files(hubs, monkeypatch, capsys):
     first, blank, _ = map(json.loads, printed.splitlines())
     assert first == {"phones": ["n", "i2", "h", "ao3", ",", "sh", "ir4", "j", "ie4", "."]} and blank == {"phones": []}
     assert said.count("g2pW") == 1 and not hubs.asked
+
+
+def test_random_weights_are_sized_before_they_are_made(hubs, tmp_path):
+    with rehearsal():
+        options = write_synthetic("gpt-sovits-v2", tmp_path)
+    model = open_speech_model(tmp_path, **options)
+    assert size_on_disk(tmp_path) == pytest.approx(2 * (77.6e6 + 42.4e6), rel=0.02)
+    assert need_of(model).disk > size_on_disk(tmp_path) and workload(model, Settings(seconds=2)).runs == 1
+    assert not (tmp_path / "home").exists() and not hubs.asked
 
 
 def test_the_commands(tts, made, monkeypatch, tmp_path):
