@@ -1,4 +1,4 @@
-"""The recognisers beside their peers, on the recordings in ../shared/audio: speed, errors, noise, context and memory."""
+"""The recognisers beside their peers, on the recordings in ../shared/audio: speed, errors, guards and memory."""
 
 import argparse
 import json

@@ -72,13 +72,16 @@ def spans(pieces):
 @pytest.mark.parametrize(
     ("pieces", "sentences"),
     [
-        ([" Mr", ".", " J", ".", " Lee", " came", ".", ' "', "Why", '?"', " he", " said"], [["Mr.", "J.", "Lee", "came."], ['"Why?"', "he", "said"]]),
+        (
+            [" Mr", ".", " J", ".", " Lee", " came", ".", ' "', "Why", '?"', " he", " said"],
+            [["Mr.", "J.", "Lee", "came."], ['"Why?"', "he", "said"]],
+        ),
         (["Quoi", " ?", " Non", " !"], [["Quoi ?"], ["Non !"]]),
         (["", "你", "好", "。", "", "再见"], [["你", "好。"], ["再见"]]),
         ([" It", "'s", " 3", ".", "5", "%"], [["It's", "3.5%"]]),
         ([" ", ""], []),
     ],
-)  # fmt: skip
+)
 def test_words_and_sentences(pieces, sentences):
     found = spans(pieces)
     assert [[span.word.text for span in sentence] for sentence in timing.sentences(found)] == sentences

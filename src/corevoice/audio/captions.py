@@ -42,7 +42,7 @@ def subtitles(words: Iterable[TimedWord], web: bool) -> Iterator[str]:
 
 
 def _cues(words: Iterable[TimedWord]) -> Iterator[list[TimedWord]]:
-    """A cue ends with its sentence, at a clause once it is well filled, or when it is full: at its last clause, if any."""
+    """A cue ends with its sentence, at a clause once it is well filled, or when full, at its last clause if any."""
     cue: list[TimedWord] = []
     for word in words:
         if cue and (len(_text([*cue, word])) > 2 * _LINE - 6 or word.end - cue[0].start > _LONGEST_CUE_SECONDS):
