@@ -64,8 +64,8 @@ def _kernels_agree(engine: Engine) -> bool:
         packed = engine.pack(x[:64], format)
         found = engine.linear(Layer(packed, format, 32, 64, None, None, "none"), x[:13], np.empty((13, 64), np.float32))
         pairs.append((found, definitions.round_inputs(x[:13], format) @ definitions.unpack(packed, format).T))
-    rows = x[:498].reshape(-1, 3, 32)
-    pairs.append((engine.attention(rows.reshape(-1, 96), 1), definitions.attend(*np.split(rows, 3, axis=1))[0]))
+    queries, keys, values = np.split(x[:498].reshape(-1, 3, 32), 3, axis=1)
+    pairs.append((engine.attention(x[:498].reshape(-1, 96), 1), definitions.attend(queries, keys, values)[0]))
     return all(np.allclose(found, expected, atol=1e-3) for found, expected in pairs)
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from corevoice._errors import InputError
 
@@ -27,12 +27,16 @@ class Vocabulary:
         import tokenizers
 
         try:
-            description: dict[str, Any] = json.loads(path.read_bytes())
-            controls = {token["content"]: int(token["id"]) for token in description["added_tokens"]}
-            description |= {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
-            return cls(tokenizers.Tokenizer.from_str(json.dumps(description)), controls, path)
-        except Exception as error:  # the library raises plain exceptions
+            published = tokenizers.Tokenizer.from_file(str(path))
+        except Exception as error:  # the library raises nothing narrower
             raise _unreadable(path, error) from error
+        plain = tokenizers.Tokenizer(published.model)  # without the added tokens
+        for stage in ("normalizer", "pre_tokenizer", "decoder"):
+            if getattr(published, stage):
+                setattr(plain, stage, getattr(published, stage))
+        return cls(
+            plain, {token.content: number for number, token in published.get_added_tokens_decoder().items()}, path
+        )
 
     @classmethod
     def read_qwen(cls, vocabulary: Path, merges: Path, settings: Path) -> "Vocabulary":
@@ -56,6 +60,9 @@ class Vocabulary:
             ]
         )
         return cls(plain, controls, settings)
+
+    def __len__(self) -> int:
+        return self._plain.get_vocab_size()
 
     def control(self, *spellings: str) -> int:
         """The id of the first of these spellings that is a control token."""

@@ -8,6 +8,7 @@ import numpy as np
 from corevoice._errors import InputError
 from corevoice.models.moss_tts.codec import Codes
 from corevoice.models.moss_tts.language_model import Layout, Rows
+from corevoice.text.vocabulary import Vocabulary
 
 FIELDS = {
     "instruction": "Instruction",
@@ -22,20 +23,10 @@ FIELDS = {
 
 class Prompter:
     def __init__(self, path: Path, layout: Layout, vocabulary: int) -> None:
-        from tokenizers import Tokenizer
-
-        try:
-            published = Tokenizer.from_file(str(path))
-        except Exception as error:  # the library raises nothing narrower
-            raise InputError(f"{path} is no tokenizer ({error}). Use the file as published.") from error
-        if published.get_vocab_size(with_added_tokens=False) > vocabulary:
+        tokens = Vocabulary.read(path)
+        if len(tokens) > vocabulary:
             raise InputError(f"{path} has more tokens than the model's {vocabulary}. Use the files as published.")
-        # Without the added tokens, no text can spell a control token.
-        self._tokenizer, self._layout = Tokenizer(published.model), layout
-        if published.normalizer:
-            self._tokenizer.normalizer = published.normalizer
-        if published.pre_tokenizer:
-            self._tokenizer.pre_tokenizer = published.pre_tokenizer
+        self._ids, self._layout = tokens.encode, layout
 
     def __call__(
         self, fields: Mapping[str, object], references: Sequence[Codes | None] = (), prefix: Codes | None = None
@@ -60,6 +51,3 @@ class Prompter:
             spoken = layout.rows([layout.gen] * len(prefix), layout.delayed(prefix)[: len(prefix)])
             rest += [layout.rows([layout.start]), spoken]
         return np.concatenate(opening), np.concatenate(rest)
-
-    def _ids(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text.encode(errors="ignore").decode(), add_special_tokens=False).ids

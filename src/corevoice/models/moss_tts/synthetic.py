@@ -4,14 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from corevoice._reporting import no_progress
-from corevoice.kernels import Engine
-from corevoice.layers.blueprint import Components
+from corevoice.layers.shapes import shapes_of
 from corevoice.models.moss_tts.codec import Codec
 from corevoice.models.moss_tts.language_model import LanguageModel
 from corevoice.models.moss_tts.network import TOKENIZER
 from corevoice.store.checkpoint import Settings, Shape
-from corevoice.store.sources import Source
 from corevoice.store.synthetic import write_random_checkpoint
 
 LM_CONFIG: dict[str, Any] = {
@@ -67,10 +64,8 @@ CODEC_CONFIG: dict[str, Any] = {
 
 def synthetic_shapes() -> tuple[dict[str, Shape], dict[str, Shape]]:
     """The tensors of the language model, and of the codec."""
-    lm, codec = (Components(Source("synthetic", "", Path(), ()), Engine(1), no_progress) for _ in range(2))
-    LanguageModel(lm.plan("lm", "fp32"), Settings(LM_CONFIG, "synthetic"))
-    Codec(codec.plan("codec", "fp32"), codec.plan("encoder", "fp32"), Settings(CODEC_CONFIG, "synthetic"), ())
-    return lm.shapes(), codec.shapes()
+    lm, codec = Settings(LM_CONFIG, "synthetic"), Settings(CODEC_CONFIG, "synthetic")
+    return shapes_of(lambda plan: LanguageModel(plan, lm)), shapes_of(lambda plan: Codec(plan, plan, codec, ()))
 
 
 def write_synthetic(name: str, folder: Path) -> dict[str, object]:
