@@ -1,6 +1,7 @@
 """The recognisers beside their peers, on the recordings in ../shared/audio: speed, errors, guards and memory."""
 
 import argparse
+import itertools
 import json
 import subprocess
 import sys
@@ -111,6 +112,30 @@ def guards(threads, folder):
         row(f"{name} ({found.marked_words} / {found.other_words} words)", *cells)
 
 
+def commands(threads, folder):
+    """The assistant's commands in Kokoro's voices, over hiss 15 dB down."""
+    lines = (recordings.SHARED / "assistant/commands.jsonl").read_text().splitlines()[::4]
+    texts, tts, random = (
+        [json.loads(line)["text"] for line in lines],
+        corevoice.load("kokoro"),
+        np.random.default_rng(0),
+    )
+    clips = []
+    for text, voice in zip(texts, itertools.cycle(["af_heart", "am_adam", "bf_emma", "bm_george", "am_michael"])):
+        audio = tts.speak(text, voice)
+        samples = np.pad(audio.samples, audio.rate)
+        clips.append(corevoice.Audio(samples + random.normal(0, audio.samples.std() / 5.6, len(samples)), audio.rate))
+    table(f"{len(texts)} commands", "Shortened: a command", "Word errors", "Full window", "Word errors")
+    for name in ("whisper-tiny", "whisper-base"):
+        asr, cells = load(name, threads), []
+        for full in (False, True):
+            start = time.perf_counter()
+            heard = [asr.transcribe(clip, "en", full_window=full).text for clip in clips]
+            each, found = (time.perf_counter() - start) / len(clips), sum(map(errors, texts, heard), Errors())
+            cells += [f"{1e3 * each:.0f} ms", f"{found.errors} of {found.words}"]
+        row(name, *cells)
+
+
 def command(*arguments, threads):
     whole = [sys.executable, "-m", "corevoice", *map(str, arguments), "--threads", str(threads)]
     return subprocess.run(whole, capture_output=True, text=True, check=True, env=harness.ENVIRONMENT)
@@ -142,7 +167,7 @@ def memory(threads, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, guards, memory)}
+    parts = {part.__name__: part for part in (speed, commands, guards, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=Engine().threads)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -72,6 +73,17 @@ def test_live_text_comes_while_the_pipe_is_still_open():
         process.stdin.close()
         assert process.stdout.read() == b"" and process.wait() == 0
     assert len(updates) > 1 and updates[0]["text"].startswith("Hey") and updates[-1]["text"] == " ".join(LINES)
+
+
+def test_ctrl_c_makes_the_last_words_final():
+    command = [sys.executable, "-m", "corevoice", "transcribe", "--live", "--raw-rate", "16000"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, **pipes, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        process.stdin.write(PCM[:64000])
+        process.stdin.flush()
+        assert process.stderr.readline().startswith(b"... Hey")
+        process.send_signal(signal.SIGINT)
+        assert process.stdout.read().startswith(b"Hey") and process.wait() == 0
 
 
 def test_live_text_keeps_partial_results_off_standard_output(run):

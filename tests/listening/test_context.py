@@ -30,7 +30,7 @@ def test_support_without_the_bias(asr, said, monkeypatch):
     encoded = [asr.encode(audio) for audio in (spoken, later, *map(said, NEAR_MISSES))]
     monkeypatch.delattr(asr._model, "encoder")
     scores = [one.support("Hey Atticus") for one in encoded]
-    assert min(scores[:2]) > 0.2 and max(scores[2:]) < 0.02
+    assert min(scores[:2]) > 0.2 and max(scores[2:]) < 0.02 and 0 <= encoded[0].support(",") <= 1
 
 
 def test_an_echo_of_a_prompt_is_caught(whisper, said, monkeypatch):

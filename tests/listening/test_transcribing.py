@@ -93,6 +93,14 @@ def test_one_word_is_not_taken_for_noise(whisper, said, text, voice):
     assert words(whisper.transcribe(said(text, voice), "en").text) == words(text)
 
 
+@pytest.mark.parametrize("options", [{}, {"detect_speech": False}])
+def test_a_short_command_in_room_tone_is_written_once(speech, options):
+    samples = clip(1, speech[14000:36000], 5 if options else 1).samples
+    noisy = clip(samples + np.random.default_rng(0).normal(0, 0.002 if options else 0.02, len(samples)))
+    heard = corevoice.load("whisper-tiny").transcribe(noisy, "en", **options).text
+    assert words(heard) == words("Turn on the kitchen lights.")
+
+
 def test_a_stammer_and_then_hum_does_not_run_on(asr, speech):
     hum = 0.05 * np.sin(2 * np.pi * 120 * np.arange(20 * 16000) / 16000)
     result = asr.transcribe(clip(*[speech[:4000]] * 5, speech, hum))

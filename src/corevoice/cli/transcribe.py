@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import signal
 import stat
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -150,7 +151,7 @@ def _formatted(transcript: Transcript, file: str, format: str) -> str:
 
 
 def _live_sound(piped: bool, device: str | None, raw_rate: int | None) -> Iterator[Audio]:
-    """Ctrl-C while it waits ends the sound, so that the last words are still made final."""
+    """Ctrl-C ends the sound, so that the last words are still made final."""
     from corevoice.audio import capture
 
     if piped and device is not None:
@@ -160,7 +161,26 @@ def _live_sound(piped: bool, device: str | None, raw_rate: int | None) -> Iterat
         log.info("Listening. Ctrl-C stops.")
     with suppress(KeyboardInterrupt):
         for block in blocks:
-            yield Audio(block, RATE)
+            with _interrupt_deferred():
+                yield Audio(block, RATE)
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """A first Ctrl-C takes effect at the end of the block, and a second at once."""
+    before, pressed = signal.getsignal(signal.SIGINT), list[bool]()
+
+    def note(*_: object) -> None:
+        pressed.append(True)
+        signal.signal(signal.SIGINT, before)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+    if pressed:
+        raise KeyboardInterrupt
 
 
 def _show_live(updates: Iterable[Update], format: str) -> None:

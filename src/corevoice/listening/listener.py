@@ -20,6 +20,7 @@ _KEEPS_LANGUAGE = 3.0  # nats by which another language must win over the last s
 _SKIPPED_SECONDS = 1.2  # at most 0.7 is left over when nothing is skipped
 _SHORTEST_SPLIT = 4.0  # seconds. Given half as much, a model seldom skips or loops again
 _MOST_SURPRISE = 12.0  # nats that a word of the context may cost without the bias, at strength 1
+_LONGEST_PROMPT = 400  # tokens, which every detour copies: 46 MB. A longer context goes by the bonus alone
 _BONUS_WITH_A_PROMPT = 0.25  # of the usual one: at full strength, the two together invent words
 
 
@@ -44,6 +45,12 @@ class _Reading:
         )
 
     @property
+    def is_crowded(self) -> bool:
+        """Whether three words share no time at all, as they do when a phrase is written twice."""
+        words = [span.word for span in self.spans]
+        return any(third.end - first.start < 0.15 for first, third in zip(words, words[2:], strict=False))
+
+    @property
     def is_doubtful(self) -> bool:
         return self.looped or self.path.mean < _UNSURE
 
@@ -58,7 +65,8 @@ class _Reading:
 class Listener:
     def __init__(self, model: RecognitionModel, options: Options) -> None:
         self._model, self._options, self._timings = model, options, model.runtime.timings
-        self._prompt = options.context if model.trained_on_context else ""
+        prompted = model.trained_on_context and len(model.vocabulary.encode(options.context)) <= _LONGEST_PROMPT
+        self._prompt = options.context if prompted else ""
         self._words = words_of(options.context)
         self._bias = self._bias_for(self._words, bool(self._prompt))
         self._language: str | None = None
@@ -67,8 +75,12 @@ class Listener:
         """`hasty` takes the first result, for text that will be replaced."""
         hearing = self._hear(stretch, shorten=not self._options.full_window)
         reading = self._attempt(hearing, stretch)
-        if not (hasty or (reading.is_imagined and stretch.is_blip())):
-            if (reading.skips or reading.looped) and stretch.seconds >= _SHORTEST_SPLIT and not reading.is_imagined:
+        if not hasty:
+            if (
+                (self._skips(reading) or reading.looped)
+                and stretch.seconds >= _SHORTEST_SPLIT
+                and not reading.is_imagined
+            ):
                 return [segment for half in stretch.halves() for segment in self.segments(half)]
             reading = self._improved(reading, hearing)
         if reading.is_imagined or not any(map(str.isalnum, joined(span.word for span in reading.spans))):
@@ -80,7 +92,9 @@ class Listener:
     def _improved(self, reading: _Reading, hearing: Hearing) -> _Reading:
         """A doubtful reading is done again with the whole window, and then at rising temperatures."""
         stretch = reading.stretch
-        if hearing.shortened and (reading.is_doubtful or reading.skips):
+        if hearing.shortened and (
+            reading.is_doubtful or reading.is_imagined or reading.is_crowded or self._skips(reading)
+        ):
             hearing = self._hear(stretch, shorten=False)
             reading = self._attempt(hearing, stretch)
         attempts = [reading]
@@ -88,6 +102,9 @@ class Listener:
             if attempts[-1].is_doubtful:
                 attempts.append(self._attempt(hearing, stretch, temperature))
         return max(attempts, key=lambda attempt: (not attempt.looped, attempt.path.mean))
+
+    def _skips(self, reading: _Reading) -> bool:
+        return self._options.detect_speech and reading.skips  # without the detector, room tone would count as speech
 
     def _hear(self, stretch: Stretch, shorten: bool) -> Hearing:
         with self._timings.stage("encoder"):

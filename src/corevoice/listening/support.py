@@ -44,7 +44,7 @@ class Unbiased:
         """At the start, or where in `transcript` it begins best; as written, with a capital, or with a comma."""
         words, spell = phrase.split(), self._model.spell
         forms = {" ".join(words), " ".join([words[0].rstrip(",") + "," * (len(words) > 1), *words[1:]])}
-        forms |= {change(form[0]) + form[1:] for form in forms for change in (str.upper, str.lower)}
+        forms |= {change(form[:1]) + form[1:] for form in forms for change in (str.upper, str.lower)}
         later = [tokens for form in sorted(forms) if (tokens := spell(form, opening=False))]
         starts = self.rows(transcript)[1:, [tokens[0] for tokens in later]]
         trials = [(0, tokens) for form in sorted(forms) if (tokens := spell(form, opening=True))]
