@@ -115,6 +115,7 @@ def find_source(model: str | os.PathLike[str]) -> Source:
         return _on_hub(name)
     if isinstance(model, os.PathLike) or re.search(r"[/\\]|\.onnx$", name):
         raise InputError(f"There is no model at {name}. {_LIST_THEM}")
+    catalogue.refuse_unsupported(name)
     raise unknown("model", name, [*catalogue.ENTRIES, *catalogue.COLLECTIONS], _LIST_THEM)
 
 

@@ -265,3 +265,12 @@ def test_the_catalogue_holds_to_its_first_download(hub, tmp_path, name):  # noqa
     assert_close(moss.render(PLAIN, temperature=0).samples, "plain_wav", 1e-5)
     moss.render(PLAIN, reference=RECORDING, frames=2)
     assert hub.requests == 0
+
+
+@pytest.mark.parametrize("eager", [False, True])
+def test_only_a_mark_that_starts_a_line_is_dropped(eager):
+    burned = "By the time that we came home " + "and looked around " * 16 + "the old house had burned down."
+    text = f"# Fire\n\n{burned} 1987. That was the year we left.\n\n1. Pack.\n2. Go."
+    said = " ".join(cleaned(each.text, whole_lines=False) for each in passages.passages([text], eager))
+    assert "1987. That" in said and not any(mark in said for mark in ("#", "1.", "2."))
+    assert cleaned("1987. That") == "That"

@@ -21,6 +21,7 @@ from corevoice.cli.choosing import model_options
 from corevoice.speaking.levelling import SeamlessLeveller
 from corevoice.speaking.voicing import Trimmer
 from corevoice.store import sources, voices
+from corevoice.text.excerpts import opening_of
 
 PARAGRAPHS = [f"This is paragraph number {number}, which is long enough to be a passage alone." for number in range(6)]
 LONG = "\n\n".join(PARAGRAPHS)
@@ -261,3 +262,12 @@ def test_the_commands(tmp_path):
     assert json.loads(run("phonemes", "Wait... what?!", "--model", LM, "--json"))["spoken"] == "Wait。what？！"
     run("voices", "rm", "me")
     assert list((tmp_path / "home" / "voices").iterdir()) == []
+
+
+def test_an_option_that_takes_text_keeps_it():
+    assert model_options(["prompt_text=2024", "quality=true"]) == {"prompt_text": "2024", "quality": "true"}
+
+
+def test_a_quotation_needs_no_spaces():
+    assert opening_of("好" * 50) == "好" * 39 + "…"
+    assert opening_of("word " * 20) == "word " * 7 + "word…" and opening_of("So\nshort") == "So short"

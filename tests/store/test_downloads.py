@@ -14,7 +14,7 @@ from corevoice._loading import find_source
 from corevoice.models.kokoro import voices
 from corevoice.store import catalogue
 from corevoice.store.inventory import inventory
-from corevoice.store.sources import Source
+from corevoice.store.sources import Source, remove
 
 COMMIT, WEIGHTS = "a" * 40, b"weights" * 1000
 ENTRY = catalogue.Entry("toy", "none", "maker/toy", COMMIT, {"model.bin": hashlib.sha256(WEIGHTS).hexdigest()})
@@ -138,3 +138,13 @@ def test_a_failed_shard_does_not_lose_those_before_it(hub):
         source.file("2.bin")
     hub.files = {"2.bin": WEIGHTS[1:]}
     assert [source.file(name).read_bytes() for name in source.files] == [WEIGHTS, WEIGHTS[1:]]
+
+
+def test_a_file_is_held_to_its_first_checksum_until_the_model_is_removed(hub):
+    source = Source.of(catalogue.Entry("toy", "none", "maker/toy", COMMIT, {"model.bin": None}))
+    hub.files["model.bin"] = WEIGHTS
+    source.file("model.bin").unlink()
+    hub.files["model.bin"] = b"other"
+    with pytest.raises(corevoice.Error, match="models rm toy"):
+        source.file("model.bin")
+    assert remove("toy") and source.file("model.bin").read_bytes() == b"other"

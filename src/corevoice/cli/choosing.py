@@ -6,6 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from corevoice._errors import InputError
+from corevoice._loading import open_speech_model
+from corevoice._reporting import Progress
+from corevoice.models.speech import SpeechModel
 from corevoice.store import catalogue, voices
 
 Gpt = Annotated[str | None, Option(metavar="FILE", help="GPT-SoVITS: a voice's .ckpt.")]
@@ -21,6 +24,22 @@ AuxReferences = Annotated[
 ]
 
 _HAVE_FLAGS = ("model", "voice", "name", "speed", "language", "lexicon", "loudness")
+_TAKE_TEXT = re.compile(r".*_(text|path)|reference|continuation|instruction|quality|sound_event|ambient_sound")
+
+
+def chosen_model(
+    model: str | None,
+    voice: str | None,
+    precision: str = "auto",
+    threads: int | None = None,
+    progress: Progress | None = None,
+    /,
+    **options: object,
+) -> SpeechModel:
+    """A saved voice that supplies the model also supplies each of its options that is not given."""
+    if model is None and voice and voice in voices.names():
+        options |= {name: value for name, value in voices.load(voice).load_options.items() if options.get(name) is None}
+    return open_speech_model(model_name(model, voice), precision, threads, progress, **options)
 
 
 def model_name(model: str | None, voice: str | None) -> str:
@@ -34,7 +53,7 @@ def model_name(model: str | None, voice: str | None) -> str:
 
 
 def model_options(pairs: list[str] | None, **flags: object) -> dict[str, object]:
-    """The `flags` together with each --option NAME=VALUE. A value that looks like a number or a truth is one."""
+    """The `flags` together with each --option NAME=VALUE. Where no text is due, a number or a truth is one."""
     options = dict(flags)
     for pair in pairs or ():
         written, equals, value = pair.partition("=")
@@ -43,7 +62,7 @@ def model_options(pairs: list[str] | None, **flags: object) -> dict[str, object]
             raise InputError(f"--option takes one of the model's own, such as top_k=25, not {pair!r}.")
         if options.get(name) is not None:
             raise InputError(f"The option {name} was given twice. Give it once.")
-        options[name] = _typed(value)
+        options[name] = value if _TAKE_TEXT.fullmatch(name) else _typed(value)
     return options
 
 

@@ -7,9 +7,8 @@ from typing import Annotated
 import typer
 
 from corevoice._errors import InputError
-from corevoice._loading import open_speech_model
 from corevoice.cli import choosing, terminal
-from corevoice.cli.choosing import model_name
+from corevoice.cli.choosing import chosen_model
 from corevoice.cli.text_arguments import text_of
 from corevoice.models.speech import Narrator
 from corevoice.speaking.script import NothingToSay, read_lines
@@ -32,9 +31,7 @@ def phonemes(
     verbose: terminal.Verbose = False,
 ) -> None:
     """Show what would be said, without loading any weights."""
-    opened = open_speech_model(
-        model_name(model, voice), voices=voices_dir, codec=codec, g2pw=g2pw, installation=installation
-    )
+    opened = chosen_model(model, voice, voices=voices_dir, codec=codec, g2pw=g2pw, installation=installation)
     delivery = prepare_delivery(opened, voice, language=language, lexicon=lexicon)
     for line in _lines(text_of(text)):
         if isinstance(delivery.voice, Narrator):

@@ -14,14 +14,13 @@ from typer import Option
 
 from corevoice._errors import InputError
 from corevoice._files import writing
-from corevoice._loading import open_speech_model
 from corevoice._reporting import log
 from corevoice.audio import playback
 from corevoice.audio.encoder import encoding as encoded
 from corevoice.audio.formats import Output
 from corevoice.audio.loudness import DEFAULT_LUFS
 from corevoice.cli import choosing, terminal
-from corevoice.cli.choosing import model_name, model_options
+from corevoice.cli.choosing import chosen_model, model_options
 from corevoice.cli.text_arguments import text_of
 from corevoice.speaking.delivery import Delivery
 from corevoice.speaking.saving import Target, save
@@ -102,8 +101,9 @@ def say(
     )
     files = {"gpt": gpt, "sovits": sovits, "hubert": hubert, "bert": bert, "sv": sv, "g2pw": g2pw}
     with terminal.progress_bar() as progress:
-        opened = open_speech_model(
-            model_name(model, voice),
+        opened = chosen_model(
+            model,
+            voice,
             precision,
             threads,
             progress,

@@ -95,7 +95,7 @@ class Components:
         self._plans: dict[str, Blueprint] = {}
         self._on_demand: set[str] = set()
         # Told which components are about to be fetched or mapped, so that it can refuse.
-        self.guard: Callable[[Sequence[str]], None] | None = None
+        self.guard: Callable[[Components, Sequence[str]], None] | None = None
 
     def plan(self, component: str, storage: Storage, on_demand: bool = False) -> Blueprint:
         """A component that is loaded only `on_demand` is no part of what the model needs to start."""
@@ -119,7 +119,7 @@ class Components:
         """Maps the components named, or all, first downloading and converting whatever is missing."""
         wanted = [name for name in components or self._plans if verify or not hasattr(self._plans[name].shelf, "file")]
         if wanted and self.guard:
-            self.guard(wanted)
+            self.guard(self, wanted)
         for component in wanted:
             convert = partial(self._convert, component)
             self._plans[component].shelf.file = prepared_weights(self.source, *self._file(component), convert, verify)
@@ -131,7 +131,7 @@ class Components:
     def fetch(self) -> None:
         """Downloads and checks the checkpoint if a usual component is still to be converted from it."""
         if self.guard:
-            self.guard(list(self.usual))
+            self.guard(self, list(self.usual))
         if not all(already_prepared(self.source, *self._file(component)) for component in self.usual):
             _ = self._checkpoint
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from corevoice._errors import Error
 from corevoice._reporting import log
@@ -55,7 +54,7 @@ def fitted(open_in: Opener, precision: str) -> BaseModel:
         model, why = smaller, f", since {model.precision} needs {lack}"
     guard = _Guard(open_in, model, f"auto chose {model.precision}{why}" if is_auto else "", stepped_down=bool(why))
     for components in components_of(model):
-        components.guard = partial(guard.check, components)
+        components.guard = guard.check
     return model
 
 

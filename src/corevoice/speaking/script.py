@@ -1,13 +1,13 @@
 """Reads text a sentence at a time into words that know their phonemes and their place in the text."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from corevoice._errors import InputError
 from corevoice._reporting import Timings
 from corevoice.models.speech import Narrator, Voice
+from corevoice.text.excerpts import opening_of
 from corevoice.text.markup import shown_characters
 from corevoice.text.sentences import Sentence, sentences
 from corevoice.text.words import Word
@@ -67,7 +67,7 @@ def check_text(text: str, voice: Voice | Narrator, title: str = "") -> None:
             except InputError as error:
                 if not title and len(sentence.text) >= len(text.strip()):
                     raise
-                opening, chapter = textwrap.shorten(sentence.text, 50, placeholder="…"), title and f" of {title!r}"
+                opening, chapter = opening_of(sentence.text, 50), title and f" of {title!r}"
                 raise InputError(f"{error} It is in the sentence {opening!r}{chapter}.") from error
 
 

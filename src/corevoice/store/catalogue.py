@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from corevoice._errors import InputError
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -171,6 +173,12 @@ _BY_NAME = {name.lower(): entry for name, entry in ENTRIES.items()} | {
 }
 _BY_NAME |= {"whisper-turbo": ENTRIES["whisper-large-v3-turbo"], "whisper-large": ENTRIES["whisper-large-v3"]}
 _BY_NAME["gpt-sovits"] = GPT_SOVITS["v2ProPlus"]
+
+
+def refuse_unsupported(name: str) -> None:
+    """Tells a published version that corevoice does not run from a misspelling."""
+    if match := re.fullmatch(r"gpt-sovits-(v[34])", name.lower()):
+        raise InputError(f"GPT-SoVITS {match[1]} is not supported. Use v1, v2, v2Pro or v2ProPlus.")
 
 
 def find(name: str) -> Entry | None:

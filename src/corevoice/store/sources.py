@@ -83,8 +83,11 @@ class Source:
                 _refuse_if_unlisted(entry, name)
                 raise Error(f"{error}. Try again, or give a folder that holds the model with --model.") from error
             found = downloads.sha256(fetched)
-            if entry.files[name] not in (None, found):
-                raise Error(f"The download of {entry.repository}/{name} does not match its pinned SHA-256. Try again.")
+            if self._hashes(entry)[name] not in (None, found):
+                raise Error(
+                    f"The download of {entry.repository}/{name} does not match its pinned SHA-256. Try again, or, if "
+                    f"your first download pinned it, accept a changed file with `corevoice models rm {entry.name}`."
+                )
             origin = dataclasses.asdict(entry) | {"files": self._hashes(entry) | {name: found}}
             with atomic_write(self.folder / _ORIGIN) as file:
                 file.write(json.dumps({"version": _ORIGIN_VERSION, "entry": origin}, indent=1).encode())

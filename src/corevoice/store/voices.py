@@ -1,14 +1,14 @@
 """Voices that were prepared from a recording, and are kept by name. Removing a model leaves them.
 
 Each is a safetensors file. Its metadata has one key, "corevoice": JSON with the format's version, the family, the model
-that made it, the family's own notes, and a digest of all that shapes the sound.
+that made it and the options that it was loaded with, the family's own notes, and a digest of all that shapes the sound.
 """
 
 import hashlib
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ class PreparedVoice:
     arrays: dict[str, NDArray[Any]]
     notes: dict[str, str]
     model: str = ""
+    load_options: dict[str, str] = field(default_factory=dict)  # of that model; paths are absolute
 
     def digest(self) -> str:
         found = hashlib.sha256(json.dumps([self.family, self.notes], sort_keys=True).encode())
@@ -43,6 +44,7 @@ class PreparedVoice:
         import safetensors.numpy
 
         about = {"version": _VERSION, "family": self.family, "model": self.model, "notes": self.notes}
+        about["load_options"] = self.load_options
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
         with writing(path), atomic_write(path) as file:
             file.write(safetensors.numpy.save(arrays, {"corevoice": json.dumps(about | {"sha256": self.digest()})}))
@@ -58,7 +60,8 @@ class PreparedVoice:
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
             is_newer = about["version"] > _VERSION
             if not is_newer:
-                voice = cls(about["family"], arrays, dict(about["notes"]), str(about["model"]))
+                options = dict(about.get("load_options", {}))
+                voice = cls(about["family"], arrays, dict(about["notes"]), str(about["model"]), options)
                 if voice.digest() == about["sha256"]:
                     return voice
         except OSError as error:

@@ -23,13 +23,14 @@ from huggingface_hub import constants
 import corevoice
 from corevoice._loading import open_speech_model
 from corevoice.cli import main
+from corevoice.cli.choosing import chosen_model
 from corevoice.measure.bench import Settings, workload
 from corevoice.models.fit import need_of
 from corevoice.models.gpt_sovits import network, reading, sovits, write_synthetic
 from corevoice.models.gpt_sovits.narrator import pcm16
 from corevoice.models.gpt_sovits.t2s import TextToSemantic
 from corevoice.store import catalogue, voices
-from corevoice.store.home import size_on_disk
+from corevoice.store.home import prepared_folder, size_on_disk
 from corevoice.store.inventory import inventory
 from corevoice.store.synthetic import rehearsal
 
@@ -383,3 +384,38 @@ def test_the_commands(tts, made, monkeypatch, tmp_path):
     assert run(monkeypatch, "voices", "save", "hush", "--model", pair, *reference) == 0
     assert run(monkeypatch, "say", "--voice", "hush", *rest, tmp_path / "b.wav") == 0
     assert (tmp_path / "a.wav").read_bytes() == (tmp_path / "b.wav").read_bytes()
+
+
+def test_a_saved_voice_remembers_its_files(made, monkeypatch, tmp_path):
+    _, pair, shared = made("v2ProPlus")
+    shutil.copyfile(pair / "t2s.ckpt", tmp_path / "mine.ckpt")
+    monkeypatch.chdir(tmp_path)
+    files = "--model", pair / "sovits.pth", "--gpt", "mine.ckpt"
+    assert run(monkeypatch, "voices", "save", "mine", *files, "--reference", shared / "ref.wav") == 0
+    monkeypatch.chdir(pair)
+    assert chosen_model(None, "mine", gpt=None).network.assets.gpt.name == str(tmp_path / "mine.ckpt")
+    assert chosen_model(None, "mine", gpt="t2s.ckpt").network.assets.gpt.name == str(pair / "t2s.ckpt")
+
+
+def test_an_installation_is_pulled_whole_and_announced_once(made, tmp_path, caplog):
+    _, pair, shared = made("v2ProPlus")
+    (tmp_path / "v2Pro").mkdir()
+    for name, file in zip(catalogue.GPT_SOVITS["v2ProPlus"].files, ("t2s.ckpt", "sovits.pth"), strict=True):
+        (tmp_path / name).symlink_to(pair / file)
+    files = {"installation": tmp_path, "hubert": shared / "chinese-hubert-base", "sv": tmp_path / "sv.ckpt"}
+    files["sv"].symlink_to(shared / "sv.ckpt")
+    (model := open_speech_model("gpt-sovits", **files)).prepare(verify=True)
+    assert all(size_on_disk(prepared_folder(model.network.assets.shared(name).name)) for name in ("hubert", "sv"))
+    model.prepare_voice(shared / "ref.wav", reference_text=TRANSCRIPT)
+    caplog.clear()
+    with caplog.at_level("INFO", "corevoice"):
+        open_speech_model("gpt-sovits", **files).prepare_voice(shared / "ref.wav", reference_text=TRANSCRIPT)
+    assert "needs about" not in caplog.text
+
+
+def test_v3_and_v4_are_refused_by_name(tmp_path):
+    (own := tmp_path / "GPT_weights_v4").mkdir()
+    shutil.copyfile(find(f"{PAIRS['v2ProPlus']}/t2s.ckpt"), own / "me.ckpt")
+    for model, options in [("GPT-SoVITS-v3", {}), ("gpt-sovits", {"version": "v4"}), (own / "me.ckpt", {})]:
+        with pytest.raises(corevoice.InputError, match=r"GPT-SoVITS v[34] .*not supported"):
+            open_speech_model(model, **options)

@@ -1,5 +1,7 @@
 """GPT-SoVITS v1, v2, v2Pro and v2ProPlus: phones to semantic tokens, and those to speech in a reference's voice."""
 
+from dataclasses import replace
+
 from corevoice._errors import InputError
 from corevoice.layers.precision import Precision
 from corevoice.models.base import Runtime
@@ -36,6 +38,8 @@ class Model(SpeechModel):
     def prepare(self, verify: bool = False) -> None:
         with self.lock:
             self.network.load(verify)
+            if verify:
+                self.network.prepare_listeners()
 
     def voices(self) -> list[VoiceInfo]:
         return [VoiceInfo(name, "any") for name in voices.names(FAMILY)]
@@ -62,4 +66,5 @@ class Model(SpeechModel):
             raise InputError("A voice is made from a recording. Give a reference.")
         with self.lock:
             self.network.load()
-            return from_recordings(self.network, given, checked, None).prepared(self.network)
+            voice = from_recordings(self.network, given, checked, None).prepared(self.network)
+        return replace(voice, load_options=self.network.assets.speaking_options)

@@ -16,7 +16,7 @@ from corevoice.models.gpt_sovits.archives import archive_source
 from corevoice.models.gpt_sovits.versions import VERSIONS, Version, gpt_version, sovits_version
 from corevoice.store import catalogue, downloads
 from corevoice.store.home import changing, model_folder
-from corevoice.store.sources import Source
+from corevoice.store.sources import Source, remove
 
 OPTIONS = ("gpt", "sovits", "hubert", "bert", "sv", "g2pw", "installation", "version")
 
@@ -47,6 +47,10 @@ class Assets:
         given = {name: value for name, value in options.items() if value is not None}
         declared = _version_named(given.pop("version")) if "version" in given else None
         self._given = {name: _existing(name, value) for name, value in given.items()}
+        # What a saved voice must be loaded with again. It never needs the two models that listen to a reference.
+        self.speaking_options = {name: str(path) for name, path in self._given.items() if name not in ("hubert", "sv")}
+        if declared:
+            self.speaking_options["version"] = declared
         named = next((v for v, entry in catalogue.GPT_SOVITS.items() if entry == source.entry), None)
         gpt, sovits = (self._own(role, None if named else source) for role in ("gpt", "sovits"))
 
@@ -92,7 +96,14 @@ class Assets:
         source = Source.of(catalogue.GPT_SOVITS_SHARED["g2pw"])
         try:
             with changing(source.name):
-                return self.g2pw_on_disk() or _unpacked(source.file(source.files[0]))
+                if folder := self.g2pw_on_disk():
+                    return folder
+                archive = source.file(source.files[0])
+                try:
+                    return _unpacked(archive)
+                except Error:
+                    remove(source.name)  # or the next download would be held to the checksum of a damaged one
+                    raise
         except Error as error:
             raise Error(
                 f"Mandarin needs g2pW, which is absent: {str(error).partition('. ')[0]}. Give its folder with --g2pw, "
@@ -129,6 +140,7 @@ class Assets:
 
 
 def _version_named(name: object) -> Version:
+    catalogue.refuse_unsupported(f"gpt-sovits-{name}")
     for version in VERSIONS:
         if version.lower() == str(name).lower():
             return version

@@ -62,8 +62,11 @@ class Network:
             return
         assets = self.assets
         with self._runtime.timings.stage("loading"):
-            if guard := self.t2s.components.guard:
-                guard([])  # before anything is downloaded
+            absent = any(
+                each.entry and not (each.folder / each.files[0]).is_file() for each in (assets.gpt, assets.sovits)
+            )
+            if absent and (guard := self.t2s.components.guard):
+                guard(self.t2s.components, [])  # before a download; files that are here are judged by their own sizes
             sizes = detect(assets.gpt, assets.sovits)
             if (found := sizes[1].version) != assets.version:
                 place = assets.sovits.folder / assets.sovits.files[0]
@@ -75,6 +78,13 @@ class Network:
             for components in self.components:
                 components.load(*components.usual, verify=verify)
             self.fingerprint = contents(assets.sovits, "sovits").digest
+
+    def prepare_listeners(self) -> None:
+        """Downloads, converts and checks the models that a new reference needs, and keeps neither."""
+        engine, progress = self._runtime.engine, self._runtime.progress
+        Hubert(self.assets.shared("hubert"), engine, progress).components.load(verify=True)
+        if self.sovits.sizes.is_pro:
+            SpeakerModel(self.assets.shared("sv"), engine, progress).components.load(verify=True)
 
     def remembered(self, key: Hashable, compute: Callable[[], Feature]) -> Feature:
         """Forgets what has gone unused the longest."""

@@ -1,7 +1,6 @@
 """One piece of text on its way to sound: its tokens, tried again if they fail, and their rendering."""
 
 import math
-import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +14,7 @@ from corevoice.models.gpt_sovits.sovits import Rendering
 from corevoice.models.gpt_sovits.t2s import Generation, Sentence
 from corevoice.models.gpt_sovits.versions import BERT_WIDTH
 from corevoice.models.gpt_sovits.voice import Conditioning
+from corevoice.text.excerpts import opening_of
 
 _UNSOUNDED = frozenset(["UNK", "空", "停", "SP", "SP2", "SP3", *"!?…,.-[]_"])
 _LEAST_TOKENS_PER_PHONE = 0.5  # that is 50 phones a second, about four times the pace of speech
@@ -54,7 +54,7 @@ class Take:
             what, cure = f"stopped after {made} tokens, too few for {self._sounded} phones", "a finer cut"
         else:
             return None
-        opening, tries = textwrap.shorten(self._text, 40, placeholder="…").strip("…") or self._text[:40], self._tries
+        opening, tries = opening_of(self._text), self._tries
         return (
             f"GPT-SoVITS {what}, in {opening!r}{f' ({tries} tries)' * (tries > 1)}. "
             f"Try another seed, {cure}, and check that the reference text is what the recording says."

@@ -84,6 +84,11 @@ def gpt_version(t2s: Source) -> Version:
     _require(found := contents(t2s, "t2s"), "GPT", ".ckpt")
     if t2s_sizes(found).phones < V2_PHONES:
         return "v1"
+    if t2s.folder.name.endswith(("_v3", "_v4")):
+        raise InputError(
+            f"{found.place} is GPT-SoVITS {t2s.folder.name[-2:]} by its folder, which is not supported. "
+            "Use v1, v2, v2Pro or v2ProPlus."
+        )
     return next((version for version in VERSIONS[1:] if t2s.folder.name.endswith(f"_{version}")), "v2")
 
 

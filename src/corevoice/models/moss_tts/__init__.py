@@ -28,6 +28,7 @@ class Model(SpeechModel):
         self.refuse_options(options, "codec")
         self._source = model_source(source)
         self._codec_source = codec_source(codec, self._source)
+        self._load_options = {} if codec is None else {"codec": self._codec_source.name}
         self.network = Network(self._source, self._codec_source, runtime, precision)
         self.components = self.network.components
         self.frame_rate = self.network.codec.rate / self.network.codec.hop  # tells `bench` what `frames` to ask for
@@ -63,7 +64,8 @@ class Model(SpeechModel):
             raise InputError("A saved voice holds only its recording. Give the other options when you speak.")
         samples = self._recording(reference, checked)
         with self.lock:
-            return prepared_voice(self.network, self.network.encode(samples))
+            voice = prepared_voice(self.network, self.network.encode(samples))
+        return replace(voice, load_options=self._load_options)
 
     def _checked(self, options: dict[str, object]) -> Options:
         if options.pop("reference_text", None) is not None:

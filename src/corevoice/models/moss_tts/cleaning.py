@@ -46,11 +46,17 @@ _PUNCTUATION = [
 ]
 
 
-def cleaned(text: str) -> str:
+def unmarked(text: str) -> str:
+    """Without the marks of a heading, a quotation or a list item at the start of each line."""
+    return "\n".join(_LINE_MARKERS.sub("", line.strip()) for line in text.splitlines())
+
+
+def cleaned(text: str, whole_lines: bool = True) -> str:
+    """Only in `whole_lines` is a leading "1987." a list's mark: a passage may start in the middle of a line."""
     text = text.replace("\r", "\n").replace("\u3000", " ")
     text = "".join(mark for mark in text if mark in "\n\t" or unicodedata.category(mark)[0] != "C")
     lines = (line.strip() for line in _LINK.sub(r"\1 \2", text).splitlines())
-    text = "。".join(_LINE_MARKERS.sub("", line) for line in lines if line)
+    text = "。".join(unmarked(line) if whole_lines else line for line in lines if line)
 
     originals: dict[int, str] = {}
 

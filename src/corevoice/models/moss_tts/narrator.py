@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from corevoice._errors import Error, InputError
 from corevoice._reporting import Timings, log
 from corevoice.kernels import Floats
 from corevoice.models.moss_tts import passages
-from corevoice.models.moss_tts.cleaning import cleaned
+from corevoice.models.moss_tts.cleaning import cleaned, unmarked
 from corevoice.models.moss_tts.codec import Codes
 from corevoice.models.moss_tts.generation import Run, step
 from corevoice.models.moss_tts.network import Network
@@ -21,6 +20,7 @@ from corevoice.models.moss_tts.options import LANGUAGES, LONGEST_TEXT, Options, 
 from corevoice.models.moss_tts.take import Take
 from corevoice.models.speech import Narrator, Passage, Sound
 from corevoice.store.voices import PreparedVoice
+from corevoice.text.excerpts import opening_of
 
 FAMILY = "moss_tts"
 
@@ -52,19 +52,23 @@ class MossNarrator(Narrator):
         self._network, self._request, self._options = network, request, request.options
         self._lock, self._timings = lock, timings
         self._sampling = request.options.sampling(request.variant)
+        self._is_unsplit = request.options.duration is not None
         self._frame_rate = network.codec.rate / network.codec.hop
         sounds = [_digest(sound) for sound in (*request.speakers, request.continuation)]
         identity = repr((model, replace(request.options, batch=1), self._sampling, request.language, sounds))
         super().__init__(identity, network.codec.rate, request.language, improvises=not any(sounds))
 
     def passages(self, fragments: Iterable[str], arriving: bool) -> Iterator[Passage]:
-        if self._options.duration is None:
+        if not self._is_unsplit:
             yield from passages.passages(fragments, arriving)
         elif any(map(str.isalnum, text := "".join(fragments))):  # a duration is that of the whole
             yield Passage(text, len(text), True)
 
     def describe(self, text: str) -> dict[str, str | list[str]]:
-        said = (cleaned(passages.with_own_pauses(passage.text)) for passage in passages.passages([text], False))
+        said = (
+            cleaned(passages.with_own_pauses(passage.text), self._is_unsplit)
+            for passage in self.passages([text], False)
+        )
         return {"spoken": " ".join(said), "words": []}
 
     def batch_size(self) -> int:
@@ -75,7 +79,7 @@ class MossNarrator(Narrator):
         return max(1, min(self._options.batch, _BATCH_POSITIONS // max(held, 1)))
 
     def render(self, text: str, speed: float) -> Floats:
-        take = self._take(text, 0, speed, streaming=False)
+        take = self._take(text, 0, speed, streaming=False, whole_lines=True)
         parts = []
         for sound in self._perform([take]):
             parts.append(sound.samples)
@@ -88,7 +92,10 @@ class MossNarrator(Narrator):
         return np.concatenate(parts)
 
     def narrate(self, texts: Sequence[str], first: int, speed: float, streaming: bool) -> Iterator[Sound]:
-        takes = [self._take(text, first + place, speed, streaming and not place) for place, text in enumerate(texts)]
+        takes = [
+            self._take(text, first + place, speed, streaming and not place, self._is_unsplit)
+            for place, text in enumerate(texts)
+        ]
         for sound in self._perform(takes):
             take = takes[sound.place]
             if (sound.is_last or take.fell_silent) and (fault := self._fault(take, texts[sound.place])):
@@ -113,7 +120,7 @@ class MossNarrator(Narrator):
                     del active[place]
                 yield Sound(place, samples, take.run.is_over)
 
-    def _take(self, text: str, number: int, speed: float, streaming: bool) -> Take:
+    def _take(self, text: str, number: int, speed: float, streaming: bool, whole_lines: bool) -> Take:
         network, options = self._network, self._options
         if len(text) > LONGEST_TEXT:
             raise InputError(
@@ -122,7 +129,7 @@ class MossNarrator(Narrator):
         paused = passages.pause_seconds(text)
         seconds = options.duration or passages.spoken_seconds(text) / speed + paused
         expected = max(1, round(seconds * self._frame_rate))
-        fields = self._fields(text) | {"tokens": expected if options.duration or speed != 1 else None}
+        fields = self._fields(text, whole_lines) | {"tokens": expected if options.duration or speed != 1 else None}
         with self._lock:
             network.load()
             references, prefix = self._references(), self._prefix()
@@ -142,10 +149,11 @@ class MossNarrator(Narrator):
         most_quiet = None if options.frames else math.ceil((_MOST_QUIET_SECONDS + paused) * self._frame_rate)
         return Take(run, network.codec, streaming, most_quiet)
 
-    def _fields(self, text: str) -> dict[str, object]:
+    def _fields(self, text: str, whole_lines: bool) -> dict[str, object]:
         options, before = self._options, self._options.continuation_text or ""
+        before = before if whole_lines else unmarked(before)
         gap = " " * (bool(before) and before[-1] < "\u2e80")  # Chinese and Japanese have no gaps
-        if not (said := cleaned(passages.with_own_pauses(before + gap + text))):
+        if not (said := cleaned(passages.with_own_pauses(before + gap + text), whole_lines)):
             raise InputError(f"There is nothing to say in {text[:40]!r}. Give some words.")
         return {
             "instruction": options.instruction,
@@ -178,7 +186,7 @@ class MossNarrator(Narrator):
         return codes[:, : layout.codebooks]
 
     def _fault(self, take: Take, text: str) -> str | None:
-        opening = textwrap.shorten(text, 40, placeholder="…")
+        opening = opening_of(text)
         if take.fell_silent:
             return (
                 f"MOSS-TTS went on in silence in {opening!r}, and was stopped. Try another seed or a finer precision."

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from corevoice.models.moss_tts.cleaning import unmarked
 from corevoice.models.speech import Passage
 from corevoice.text.sentences import sentences
 
@@ -39,11 +40,17 @@ def with_own_pauses(text: str) -> str:
 
 
 def passages(fragments: Iterable[str], eager: bool) -> Iterator[Passage]:
-    """`eager` gives each passage as soon as it is long enough, rather than wait for text that may fill it."""
+    """`eager` gives each passage as soon as it is long enough, rather than wait for text that may fill it.
+
+    Marks that start a line are dropped here, where it is still known which sentences start one.
+    """
     held, end, ends_paragraph = "", 0, False
+    starts_line = True
     for sentence in sentences(fragments):
         for first, last in _spans(sentence.text):
             part = " ".join(sentence.text[first:last].split())
+            part = unmarked(part) if starts_line else part
+            starts_line = sentence.ends_paragraph and last == len(sentence.text)
             if spoken_seconds(held) >= SHORTEST and spoken_seconds(held + part) > LONGEST:
                 yield Passage(held, end, ends_paragraph)
                 held = ""
