@@ -40,6 +40,8 @@ def ahead(items: Iterable[Item], work: Callable[[Item], Iterator[Result | None]]
             results.put(error)
 
     def stop() -> None:
+        if stopped.is_set():  # a second time only as the interpreter ends, which may freeze the thread holding the lock
+            return
         stopped.set()
         room.release()
         # Waits out the piece in hand: the interpreter must not exit under a running kernel. The thread
