@@ -1,5 +1,6 @@
 """The Qwen3 decoder beside llama.cpp: speed on random weights of real size, and divergence on SmolLM2's real ones."""
 
+import argparse
 import json
 import os
 import statistics
@@ -15,7 +16,7 @@ from harness import Peer, row, table
 from language_models import SMOLLM2, LanguageModel, divergence, in_folder, smollm2_ids
 
 from corevoice.kernels import Engine
-from corevoice.measure.machine import memory_read_rate
+from corevoice.measure.machine import cpu_name, memory_read_rate
 from corevoice.store.synthetic import write_random_checkpoint
 
 QWEN3 = {
@@ -104,15 +105,20 @@ def speed(name, config, engine, folder, rounds):
 
 
 def main():
-    chosen = harness.options(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--parts", nargs="+", choices=["quality", *SIZES], default=["quality", *SIZES])
+    chosen = parser.parse_args()
     engine = Engine(chosen.threads)
+    print(f"{cpu_name()}, {engine.instruction_set}, {engine.threads} threads, medians of {chosen.rounds} rounds\n")
     with tempfile.TemporaryDirectory() as folder:
-        if not chosen.quick:
+        if "quality" in chosen.parts:
             quality(engine, Path(folder))
             print()
         os.environ["COREVOICE_HOME"] = folder
         table("Tokens a second", "Prefill", "Peer", "Ratio", "Decoding", "Peer", "Ratio", "Weights read")
-        for name in list(SIZES)[: 1 if chosen.quick else None]:
+        for name in filter(SIZES.get, chosen.parts):
             speed(name, SIZES[name], engine, Path(folder), chosen.rounds)
 
 

@@ -59,8 +59,9 @@ def whisper(size, threads, folder):
     with Peer("faster-whisper", whisper_folder(size), threads) as peer:
         contenders = {f"faster-whisper {size}, int8": lambda path: peer("transcribe", path, PEER_OPTIONS)}
         contenders[name] = partial(ours, asr := load(name, threads))
-        contenders[f"{name}, full window"] = partial(ours, asr, full_window=True)
-        contenders[f"{name}, fp32"] = partial(ours, load(name, threads, "fp32"))
+        if size == "base":
+            contenders[f"{name}, full window"] = partial(ours, asr, full_window=True)
+            contenders[f"{name}, fp32"] = partial(ours, load(name, threads, "fp32"))
         race(contenders, folder)
 
 
@@ -144,7 +145,17 @@ def command(*arguments, threads):
 def memory(threads, folder):
     table("Qwen3-ASR 1.7B, random weights", "Peak memory", "Seconds for a second of speech")
     modes = ["selective_int8", "full_int8", "selective_int4", "int4"]
-    arguments = ["qwen3-asr-1.7b", "--synthetic", "--json", "--html", folder / "report.html", "--precision", *modes]
+    arguments = [
+        "qwen3-asr-1.7b",
+        "--synthetic",
+        "--runs",
+        "1",
+        "--json",
+        "--html",
+        folder / "report.html",
+        "--precision",
+        *modes,
+    ]
     for result in json.loads(command("bench", *arguments, threads=threads).stdout)["rows"]:
         row(result["precision"], f"{result['peak_memory_mb'] / 1e3:.2f} GB", f"{result['real_time_factor']:.2f}")
 
