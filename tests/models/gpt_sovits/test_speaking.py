@@ -261,7 +261,7 @@ def test_how_a_pair_is_chosen(made, tmp_path, monkeypatch):
         (pair, {"gpt": voice, "sovits": gpt}, "Swap them"),
         (pair, {"hubert": shared / "absent"}, "no hubert file"),
         (pair, {"version": "v2"}, "is GPT-SoVITS v2ProPlus, not v2"),
-        (pair, {"version": "v4"}, "Unknown GPT-SoVITS version"),
+        (pair, {"version": "v9"}, "Unknown GPT-SoVITS version"),
     ]:
         with pytest.raises(corevoice.InputError, match=message):
             corevoice.load(model, **options)
