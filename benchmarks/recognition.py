@@ -85,7 +85,7 @@ def speed(threads, folder):
 
 
 def guards(threads, folder):
-    models = {name: load(name, threads) for name in ("whisper-tiny", "whisper-base", "whisper-small", "moonshine-tiny")}
+    models = {name: load(name, threads) for name in ("whisper-base", "whisper-small", "moonshine-tiny")}
     noises, clips = recordings.noise(), [clip for clip in recordings.english() if clip.rare_words]
     table(f'{len(noises)} noises, with the context "Hey Atticus"', "Any text", "The phrase")
     texts = {
@@ -129,6 +129,7 @@ def commands(threads, folder):
     table(f"{len(texts)} commands", "Shortened: a command", "Word errors", "Full window", "Word errors")
     for name in ("whisper-tiny", "whisper-base"):
         asr, cells = load(name, threads), []
+        asr._model.shortens = True  # as tiny does not by default
         for full in (False, True):
             start = time.perf_counter()
             heard = [asr.transcribe(clip, "en", full_window=full).text for clip in clips]

@@ -97,7 +97,10 @@ def test_one_word_is_not_taken_for_noise(whisper, said, text, voice):
 def test_a_short_command_in_room_tone_is_written_once(speech, options):
     samples = clip(1, speech[14000:36000], 5 if options else 1).samples
     noisy = clip(samples + np.random.default_rng(0).normal(0, 0.002 if options else 0.02, len(samples)))
-    heard = corevoice.load("whisper-tiny").transcribe(noisy, "en", **options).text
+    asr = corevoice.load("whisper-tiny")
+    assert not asr._model.shortens
+    asr._model.shortens = True  # which makes it the likeliest to repeat itself
+    heard = asr.transcribe(noisy, "en", **options).text
     assert words(heard) == words("Turn on the kitchen lights.")
 
 

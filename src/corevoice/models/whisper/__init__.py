@@ -32,6 +32,7 @@ class Model(RecognitionModel):
         self.decoder = TextDecoder(self._plans["lm"] / "model.decoder", config)
         self.most_tokens, size = self.decoder.positions // 2, config.size("vocab_size")
 
+        self.shortens = config.size("d_model") > 384  # tiny makes half as many errors again on commands in noise
         self.translates = generation.get("is_multilingual", bool, size > 51864)
         self.languages = (
             [name.strip("<|>") for name in generation.get("lang_to_id", dict)] if self.translates else ["en"]
@@ -54,7 +55,7 @@ class Model(RecognitionModel):
         return Vocabulary.read(self._source.file("tokenizer.json"))
 
     def hear(self, samples: Floats, shorten: bool = False) -> Hearing:
-        encoded, counts = self.encoder(samples, shorten)
+        encoded, counts = self.encoder(samples, shorten and self.shortens)
         memory = self.decoder.stack.remember(encoded, counts)
         return _Hearing(self, memory, max(1, len(samples) // SAMPLES_PER_ROW), shortened=counts is not None)
 
