@@ -112,8 +112,7 @@ class Components:
         return {name: plan for name, plan in self._plans.items() if name not in self._on_demand}
 
     def shapes(self) -> dict[str, Shape]:
-        parts = (part for plan in self._plans.values() for part in plan.shelf.parts)
-        return {name: shape for part in parts for name, shape in part.shapes().items()}
+        return {name: shape for plan in self._plans.values() for name, shape in plan.shelf.shapes().items()}
 
     def load(self, *components: str, verify: bool = False) -> None:
         """Maps the components named, or all, first downloading and converting whatever is missing."""

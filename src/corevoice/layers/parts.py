@@ -38,6 +38,10 @@ class Shelf:
     file: TensorFile = field(init=False)
     cache_bytes: int = 0  # of attention's keys and values, in ordinary use
 
+    def shapes(self) -> dict[str, Shape]:
+        """The tensors that its parts take from the checkpoint."""
+        return {name: shape for part in self.parts for name, shape in part.shapes().items()}
+
     def bytes_per_row(self) -> int:
         """The weights that one pass through every linear layer reads."""
         return sum(part.strips.nbytes for part in self.parts if isinstance(part, Linear))

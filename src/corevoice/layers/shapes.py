@@ -10,4 +10,4 @@ from corevoice.store.checkpoint import Shape
 
 def shapes_of(build: Callable[[Blueprint], object]) -> dict[str, Shape]:
     build(plan := Blueprint(Shelf(Engine(1)), "fp32"))
-    return {name: shape for part in plan.shelf.parts for name, shape in part.shapes().items()}
+    return plan.shelf.shapes()
