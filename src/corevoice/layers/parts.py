@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -220,13 +220,13 @@ class Linear(Part):
 
     def stored_bytes(self, exact: int) -> int:
         wide = exact == 4 or any(matrix.gain for matrix in self.matrices)
-        format: Format = self.storage if self.storage != "fp32" or wide else "fp16"
+        format = cast(Format, self.storage) if self.storage != "fp32" or wide else "fp16"
         strips = -(-self.outputs * (2 if self.activation == "swiglu" else 1) // STRIP)
         return strips * (strip_bytes(self.inputs, format) + 4 * STRIP * self._biased)
 
     def _format(self, checkpoint: Checkpoint) -> Format:
         if self.storage != "fp32":
-            return "bf16_products" if self.storage == "bf16" else self.storage
+            return "bf16_products" if self.storage == "bf16" else cast(Format, self.storage)
         if any(matrix.gain for matrix in self.matrices):
             return "fp32"
         return _exact_format(checkpoint, {f"{matrix.name}.weight": matrix.shape for matrix in self.matrices})

@@ -8,7 +8,7 @@ from typing import ClassVar
 from corevoice._errors import InputError
 from corevoice._reporting import Progress, Timings
 from corevoice.kernels import Engine
-from corevoice.layers.precision import Precision
+from corevoice.layers.precision import MODES, Precision
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class BaseModel(ABC):
         if precision is None and str(runtime.precision).lower() not in ("auto", "fp32"):
             raise InputError(f"{name} has no precision {runtime.precision!r}. Choose fp32 or auto.")
         self.name, self.runtime, self.precision = name, runtime, precision.name if precision else "fp32"
+        self.setting = precision or Precision("fp32", {}, {"fp32": MODES["fp32"]})
         self.lock = threading.RLock()  # passes share buffers, so they take turns
 
     @abstractmethod
