@@ -1,7 +1,7 @@
 """Turns each stretch of one recording into segments, and keeps out what a model only imagined."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from corevoice.listening import timing
@@ -63,7 +63,8 @@ class _Reading:
 
 
 class Listener:
-    def __init__(self, model: RecognitionModel, options: Options) -> None:
+    def __init__(self, model: RecognitionModel, options: Options, give_way: Callable[[], None]) -> None:
+        self._give_way = give_way
         self._model, self._options, self._timings = model, options, model.runtime.timings
         prompted = model.trained_on_context and len(model.vocabulary.encode(options.context)) <= _LONGEST_PROMPT
         self._prompt = options.context if prompted else ""
@@ -107,11 +108,13 @@ class Listener:
         return self._options.detect_speech and reading.skips  # without the detector, room tone would count as speech
 
     def _hear(self, stretch: Stretch, shorten: bool) -> Hearing:
+        self._give_way()
         with self._timings.stage("encoder"):
             return self._model.hear(stretch.samples, shorten)
 
     def _attempt(self, hearing: Hearing, stretch: Stretch, temperature: float = 0.0) -> _Reading:
         model, options = self._model, self._options
+        self._give_way()
         with self._timings.stage("decoder"):
             identity = hearing.identify(self._prompt)
             language = options.language or self._choose(identity)

@@ -46,8 +46,9 @@ class Recognizer:
     `transcribe` and `stream` also take `strength`, `translate`, `beam`, `detect_speech` and `full_window`.
     """
 
-    def __init__(self, model: RecognitionModel) -> None:
-        self._model = model
+    def __init__(self, model: RecognitionModel, give_way: Callable[[], None] = lambda: None) -> None:
+        """`give_way` is called between blocks of sound and passes of the model. It may wait, or raise to stop."""
+        self._model, self._give_way = model, give_way
         self.name: str = model.name
         self.precision: str = model.precision
         self.threads: int = model.runtime.engine.threads
@@ -61,17 +62,25 @@ class Recognizer:
         *,
         progress: Progress | None = None,
         on_segment: Callable[[Segment], object] | None = None,
+        on_heard: Callable[[float], object] | None = None,
         **options: Any,
     ) -> Transcript:
-        """A recording of any length, in flat memory. `context` holds names and rare words that may be in it."""
+        """A recording of any length, in flat memory. `context` holds names and rare words that may be in it.
+
+        `on_heard` is told how many seconds have been decoded, before they are transcribed.
+        """
         chosen, report = (
             Options.checked(self._model, language, context, **options),
             progress or self._model.runtime.progress,
         )
         segments, samples = list[Segment](), 0
         with _opened(audio) as (blocks, seconds, warnings, name):
-            listener, cutter = Listener(self._model, chosen), self._cutter(chosen, _FILE_PAUSE)
+            listener, cutter = Listener(self._model, chosen, self._give_way), self._cutter(chosen, _FILE_PAUSE)
             for block, last in _ending(blocks):
+                samples += len(block)
+                if on_heard:
+                    on_heard(samples / RATE)
+                self._give_way()
                 with self._model.runtime.timings.stage("speech detection"):
                     stretches = cutter.push(block, last)
                 for segment in (segment for stretch in stretches for segment in listener.segments(stretch)):
@@ -83,7 +92,6 @@ class Recognizer:
                         log.warning("%s", warnings[-1])
                     if on_segment:
                         on_segment(segment)
-                samples += len(block)
                 if seconds:
                     report("Transcribing", min(samples / RATE, 0.999 * seconds), seconds)
         report("Transcribing", 1, 1)
@@ -104,7 +112,7 @@ class Recognizer:
         if not isinstance(chunks, Iterable) or isinstance(chunks, str | bytes | np.ndarray):
             raise InputError("A stream takes an iterable of Audio chunks. For a whole recording, use `transcribe`.")
         cutter = self._cutter(chosen, within("The pause", pause, 0.1, 10))
-        return _updates(_resampled(chunks), cutter, Listener(self._model, chosen), partial)
+        return _updates(_resampled(chunks), cutter, Listener(self._model, chosen, self._give_way), partial)
 
     def encode(self, audio: Audio | str | os.PathLike[str]) -> "Encoded":
         """Runs the encoder over one short clip as it is, for any number of questions about it."""

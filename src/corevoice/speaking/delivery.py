@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from corevoice.speaking.script import NothingToSay, Text, read_lines
 from corevoice.speaking.voicing import voiced
 
 _SHORTEST_SECONDS = 0.5  # BS.1770 gives no loudness for a clip under 400 ms
+
+_Plan = tuple[Iterator[Any], Callable[[Any], Iterator[Audio | None]]]  # parts of a text, and what speaks one
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,17 @@ class Delivery:
             log.warning("The document says it is in %r, but this voice reads %r; see `corevoice voices`", theirs, ours)
 
     def stream(self, text: Text) -> Generator[Audio, None, None]:
+        return ahead(*self._plan(text))
+
+    def steps(self, text: Text) -> Iterator[Audio | None]:
+        """The chunks of `stream`, made on this thread as they are asked for. None marks a step that gave no sound."""
+        parts, speak = self._plan(text)
+        for part in parts:
+            yield from speak(part)
+
+    def _plan(self, text: Text) -> _Plan:
         if isinstance(voice := self.voice, Narrator):
-            return self._narrated_stream(voice, text)
+            return self._narrated_plan(voice, text)
         leveller = None if self.loudness is None else StreamLeveller(voice.rate, self.loudness)
 
         def chunk(piece: Piece) -> Iterator[Audio]:
@@ -54,9 +65,9 @@ class Delivery:
                     audio.samples = leveller.level(audio.samples)
             yield audio
 
-        return ahead(self._pieces(voice, text, streaming=True), chunk)
+        return self._pieces(voice, text, streaming=True), chunk
 
-    def _narrated_stream(self, narrator: Narrator, text: Text) -> Generator[Audio, None, None]:
+    def _narrated_plan(self, narrator: Narrator, text: Text) -> _Plan:
         narration = Narration(narrator, self.speed, streaming=True)
         leveller = None if self.loudness is None else SeamlessLeveller(narrator.rate, self.loudness)
 
@@ -67,7 +78,7 @@ class Delivery:
                         samples = leveller.push(samples, ends_in_silence=finished is not None)
                 yield Audio(samples, narrator.rate) if len(samples) else None
 
-        return ahead(narration.batches(text), chunks)
+        return narration.batches(text), chunks
 
     def whole(
         self,

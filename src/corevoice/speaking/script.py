@@ -1,7 +1,7 @@
 """Reads text a sentence at a time into words that know their phonemes and their place in the text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from corevoice._errors import InputError
@@ -56,7 +56,9 @@ def read_lines(text: Text, voice: Voice, timings: Timings) -> Iterator[Line]:
         yield Line(words, sentence.ends_paragraph, is_last, written)
 
 
-def check_text(text: str, voice: Voice | Narrator, title: str = "") -> None:
+def check_text(
+    text: str, voice: Voice | Narrator, title: str = "", give_way: Callable[[], None] = lambda: None
+) -> None:
     """Raises now, and with its place, what the front end would raise hours into a book."""
     read = voice.check if isinstance(voice, Narrator) else voice.words
     if _MAY_BE_REFUSED.search(text):
@@ -64,6 +66,7 @@ def check_text(text: str, voice: Voice | Narrator, title: str = "") -> None:
             try:
                 if _MAY_BE_REFUSED.search(sentence.text):
                     read(sentence.text)
+                    give_way()
             except InputError as error:
                 if not title and len(sentence.text) >= len(text.strip()):
                     raise

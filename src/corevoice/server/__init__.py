@@ -1,0 +1,1 @@
+"""One process that serves speech over the protocols that existing clients use."""

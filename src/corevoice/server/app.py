@@ -1,0 +1,87 @@
+"""Puts the parts together into one ASGI app."""
+
+import asyncio
+import importlib.metadata
+import importlib.resources
+from collections.abc import Sequence
+from typing import Any, Literal, NoReturn
+
+from fastapi import APIRouter, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.openapi.docs import get_swagger_ui_html
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, PlainTextResponse, Response
+
+from corevoice.server import sign_in
+from corevoice.server.errors import JsonResponse
+from corevoice.server.gate import Gate
+from corevoice.server.metrics import MEDIA_TYPE, Metrics
+from corevoice.server.part import Part
+from corevoice.server.service import Service
+
+_ABOUT = "Speech in and out on a CPU alone. There are also two WebSockets, `/v1/listen` and `/v1/speak`."
+_ERROR = {
+    "description": "A refusal, in the shape that the route's protocol gives to errors",
+    "content": {"application/json": {"schema": {"type": "object"}}},
+}
+
+
+def create_app(service: Service, parts: Sequence[Part]) -> FastAPI:
+    app = FastAPI(
+        title="corevoice",
+        version=importlib.metadata.version("corevoice"),
+        description=_ABOUT,
+        openapi_url=None,
+        default_response_class=JsonResponse,
+        responses={"4XX": _ERROR},
+        exception_handlers=dict.fromkeys([HTTPException, RequestValidationError], _leave_to_the_gate),
+    )
+    metrics = Metrics(service)
+    parts = [_basics(app, service, metrics), *parts]
+    for router in (router for part in parts for router in part.routers):
+        app.include_router(router)
+    app.add_middleware(Gate, service, parts, metrics)
+    return app
+
+
+async def _leave_to_the_gate(_: object, error: Exception) -> NoReturn:
+    raise error
+
+
+def _basics(app: FastAPI, service: Service, metrics: Metrics) -> Part:
+    router = APIRouter(tags=["server"])
+
+    @router.get("/health")
+    @router.head("/health", include_in_schema=False)
+    async def health() -> dict[str, str]:
+        """Answers as soon as the server can take requests, however busy it is."""
+        return {"status": "healthy"}
+
+    @router.get("/metrics", response_class=PlainTextResponse)
+    async def prometheus_metrics() -> Response:
+        return Response(await asyncio.to_thread(metrics.text), media_type=MEDIA_TYPE)
+
+    @router.get("/openapi.json", include_in_schema=False)
+    def schema() -> Response:
+        whole: dict[str, Any] = app.openapi()
+        if service.settings.api_key:
+            whole["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+            whole["security"] = [{"key": []}]
+        return JsonResponse(whole)
+
+    @router.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return get_swagger_ui_html(
+            openapi_url="openapi.json",
+            title="corevoice API",
+            swagger_js_url="docs/swagger-ui-bundle.js",
+            swagger_css_url="docs/swagger-ui.css",
+            swagger_favicon_url="data:,",
+            swagger_ui_parameters={"validatorUrl": None},
+        )
+
+    @router.get("/docs/{name}", include_in_schema=False)
+    def docs_file(name: Literal["swagger-ui-bundle.js", "swagger-ui.css"]) -> Response:
+        return FileResponse(str(importlib.resources.files("fastapi_offline") / "static" / name))
+
+    return Part([router, sign_in.router(service.settings)], pages=["/docs"], keyless=["/health"])

@@ -1,0 +1,147 @@
+"""Joins a job's thread to the event loop: results go out through a `Stream`, and input comes in through an `Inbox`."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, Generic, Self, TypeVar
+
+from corevoice.server import scheduler
+from corevoice.server.scheduler import Ticket
+
+Item = TypeVar("Item")
+
+_RESULTS_AHEAD = 8
+_MOST_UNREAD, _MOST_UNREAD_SAMPLES = 256, 2_000_000
+
+
+class Outlet(Generic[Item]):
+    """What a job's thread and its reader share."""
+
+    def __init__(self, ticket: Ticket, on_end: Callable[[], None] | None) -> None:
+        self.ticket, self._loop, self._changed = ticket, asyncio.get_running_loop(), asyncio.Event()
+        self.items: deque[Item] = deque()
+        self.has_begun = self.has_ended = False
+        self.failure: BaseException | None = None
+        self._on_end = on_end
+
+    def send(self, item: Item | None) -> None:
+        """Ends a piece. A job that is far ahead of its reader waits here, and holds no turn meanwhile."""
+        if item is not None:
+            self.items.append(item)
+        if item is not None or not self.has_begun:
+            self.has_begun = True
+            _call_soon(self._loop, self._changed.set)
+        if len(self.items) < _RESULTS_AHEAD:
+            return scheduler.give_way()
+        with scheduler.aside():
+            self.ticket.wait_until(lambda: len(self.items) < _RESULTS_AHEAD)
+
+    def end(self, failure: BaseException | None) -> None:
+        self.failure, self.has_ended = failure, True
+        for callback in filter(None, [self._changed.set, self._on_end]):
+            _call_soon(self._loop, callback)
+
+    async def until(self, ready: Callable[[], object]) -> None:
+        try:
+            while not (ready() or self.has_ended):
+                await self._changed.wait()
+                self._changed.clear()
+        except asyncio.CancelledError:
+            self.ticket.stop()
+            raise
+
+    def raise_failure(self) -> None:
+        try:
+            if self.failure:
+                raise self.failure
+        finally:
+            self.failure = None  # its traceback holds the model
+
+
+class Stream(Generic[Item]):
+    """A job's results. Closing it, dropping it or cancelling a wait for it stops the job after the piece in hand."""
+
+    def __init__(self, outlet: Outlet[Item]) -> None:
+        self._outlet = outlet
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Item:
+        outlet = self._outlet
+        await outlet.until(lambda: outlet.items)
+        if not outlet.items:
+            outlet.raise_failure()
+            raise StopAsyncIteration
+        item = outlet.items.popleft()
+        outlet.ticket.ring()
+        return item
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._outlet.ticket.stop()
+
+    def __del__(self) -> None:
+        self.close()
+
+
+class Inbox(Generic[Item]):
+    """Text or sound on its way to one job, which reads it as an iterable and holds no turn while there is none."""
+
+    def __init__(self) -> None:
+        self._loop, self._room = asyncio.get_running_loop(), asyncio.Event()
+        self._items: deque[Item] = deque()
+        self._reader: Ticket | None = None
+        self._has_ended = False
+        self._samples_put = self._samples_taken = 0
+
+    async def put(self, item: Item) -> None:
+        """Waits while the job is far behind. Once the job has ended, the item is dropped."""
+        while not self._has_ended and self._is_full():
+            self._room.clear()
+            await self._room.wait()
+        if not self._has_ended:
+            self._samples_put += _samples(item)
+            self._items.append(item)
+            self._ring()
+
+    def end(self) -> None:
+        self._has_ended = True
+        self._room.set()
+        self._ring()
+
+    def __iter__(self) -> Iterator[Item]:
+        self._reader = ticket = scheduler.current()
+        while True:
+            if not (self._items or self._has_ended):
+                with scheduler.aside():
+                    ticket.wait_until(lambda: self._items or self._has_ended)
+                    ticket.worked = 0
+            if not self._items:
+                return
+            item = self._items.popleft()
+            self._samples_taken += _samples(item)
+            _call_soon(self._loop, self._room.set)
+            yield item
+
+    def _is_full(self) -> bool:
+        return len(self._items) >= _MOST_UNREAD or self._samples_put - self._samples_taken >= _MOST_UNREAD_SAMPLES
+
+    def _ring(self) -> None:
+        if self._reader:
+            self._reader.ring()
+
+
+def _samples(item: Any) -> int:
+    return len(getattr(item, "samples", ()))
+
+
+def _call_soon(loop: asyncio.AbstractEventLoop, callback: Callable[[], None]) -> None:
+    with suppress(RuntimeError):  # the loop has closed, so nobody is waiting
+        loop.call_soon_threadsafe(callback)

@@ -1,0 +1,260 @@
+"""Which models and voices a request may name.
+
+A name is looked up, never opened: it must be one that the operator configured, or a catalogue model that is on disk.
+With `allow_downloads`, any catalogue model will do. A path or an address is only ever an unknown name.
+"""
+
+import importlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from corevoice._errors import Error, InputError, unknown
+from corevoice._loading import find_source
+from corevoice._reporting import log
+from corevoice.models.recognition import RecognitionModel
+from corevoice.models.speech import SpeechModel
+from corevoice.server.errors import UnknownModel
+from corevoice.server.pool import ModelSpec
+from corevoice.server.settings import Settings
+from corevoice.store import catalogue, voices
+from corevoice.store.home import model_folder, prepared_folder
+from corevoice.store.sources import Source, stored_entries, stored_entry
+from corevoice.text.language_names import NAMES
+
+Kind = Literal["speech", "listening"]
+
+# OpenAI's names stand for the defaults, and so do their dated forms.
+OPENAI_MODELS: dict[Kind, tuple[str, ...]] = {
+    "speech": ("tts-1", "tts-1-hd", "gpt-4o-mini-tts"),
+    "listening": ("whisper-1", "gpt-4o-transcribe", "gpt-4o-mini-transcribe", "gpt-transcribe"),
+}
+OPENAI_VOICES = {
+    "alloy": "af_alloy",
+    "ash": "am_michael",
+    "ballad": "bm_george",
+    "cedar": "am_fenrir",
+    "coral": "af_bella",
+    "echo": "am_echo",
+    "fable": "bm_fable",
+    "marin": "af_heart",
+    "nova": "af_nova",
+    "onyx": "am_onyx",
+    "sage": "af_sarah",
+    "shimmer": "af_sky",
+    "verse": "am_puck",
+}
+
+_KOKORO = catalogue.KOKORO
+_KOKORO_VOICE = re.compile(r"[a-z][fm]_", re.IGNORECASE)
+_LONGEST_NAME = 200
+
+
+class Choice(NamedTuple):
+    spec: ModelSpec
+    voice: str | None
+
+
+class ModelInfo(NamedTuple):
+    name: str
+    kind: Kind
+    languages: list[str]
+
+
+class VoiceInfo(NamedTuple):
+    name: str
+    language: str
+    model: str
+
+
+@dataclass(frozen=True)
+class _Offer:
+    name: str
+    spec: ModelSpec
+    source: Source
+
+    @property
+    def _class(self) -> type:
+        return importlib.import_module(f"corevoice.models.{self.source.family}").Model
+
+    @property
+    def kind(self) -> Kind:
+        return "speech" if issubclass(self._class, SpeechModel) else "listening"
+
+    @property
+    def clones(self) -> bool:
+        """Its voices are the saved ones."""
+        return issubclass(self._class, SpeechModel) and self._class.prepare_voice is not SpeechModel.prepare_voice
+
+    @property
+    def is_on_disk(self) -> bool:
+        if self.source.entry is None or any(prepared_folder(self.source.name).glob("*.weights")):
+            return True
+        stored = stored_entry(folder := model_folder(self.source.name))
+        return stored is not None and all((folder / file).is_file() for file in stored.files)
+
+
+class Names:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._defaults: dict[Kind, _Offer] = {
+            "speech": _offer(None, ModelSpec(settings.speech_model, settings.precision, settings.speech_options)),
+            "listening": _offer(None, ModelSpec(settings.listening_model, settings.listening_precision)),
+        }
+        others = [_offer(name, ModelSpec(source)) for name, source in settings.models.items()]
+        self._configured: dict[str, _Offer] = {}
+        for offer in [*self._defaults.values(), *others]:
+            self._configured.setdefault(offer.name.lower(), offer)
+        self._contents: dict[str, list[tuple[str, str]]] = {}
+
+    def check(self) -> None:
+        """Refuses now the settings that would fail every request. It reads no weights."""
+        for kind, offer in self._defaults.items():
+            if offer.kind != kind:
+                flag = "--model" if kind == "listening" else "--listening-model"
+                raise InputError(f"{offer.name} is not a {kind} model. Give it with {flag}.")
+            if offer.is_on_disk:
+                offer.spec.open(self._settings.threads)
+        if self._settings.voice:
+            spec, voice = self.speech(None, None)
+            if isinstance(model := spec.open(1), SpeechModel):
+                model.voice(voice, None, None)
+
+    def listening(self, model: str | ModelSpec | None = None) -> ModelSpec:
+        return model if isinstance(model, ModelSpec) else self._named(model, "listening").spec
+
+    def speech(self, model: str | ModelSpec | None = None, voice: str | None = None) -> Choice:
+        """A voice that belongs to another model brings that model, unless the request chose one."""
+        if isinstance(model, ModelSpec):
+            return Choice(model, voice)
+        if voice and len(voice) > 10 * _LONGEST_NAME:
+            raise InputError("The voice's name is too long. GET /v1/audio/voices lists the voices.")
+        voice = (voice or "").strip() or None
+        is_default = _means_default(model, "speech")
+        is_open = is_default or str(model).lower() == _KOKORO.name  # Kokoro-FastAPI's clients always send that
+        saved = voices.names()
+        if is_default and not voice:
+            voice = self._settings.voice
+        if voice in saved:
+            return self._saved(None if is_open else model, str(voice))
+        head, _, speaker = (voice or "").partition(":")
+        owner = self._find(head) if head else None
+        if owner and owner.kind == "speech" and (is_open or str(model).lower() == owner.source.family):
+            return Choice(self._named(head, "speech").spec, speaker or None)
+        offer = self._named(model, "speech")
+        if owner and owner.spec == offer.spec:
+            return Choice(offer.spec, speaker or None)
+        is_kokoro = offer.source.family == _KOKORO.family
+        if is_default and not is_kokoro and voice and _KOKORO_VOICE.match(voice):
+            return Choice(self._named(_KOKORO.name, "speech").spec, voice)
+        if voice and is_kokoro:
+            voice = re.sub(r"\w+", lambda word: OPENAI_VOICES.get(word[0].lower(), word[0]), voice)
+        elif not voice or voice.lower() in OPENAI_VOICES:
+            own = self._settings.voice if offer is self._defaults["speech"] else None
+            return self.speech(model, own) if own and own.lower() not in OPENAI_VOICES else Choice(offer.spec, None)
+        return Choice(offer.spec, voice)
+
+    def models(self) -> list[ModelInfo]:
+        """Those that are configured or on disk, the defaults first."""
+        return [
+            ModelInfo(offer.name, offer.kind, list(dict.fromkeys(language for _, language in self._content(offer))))
+            for offer in self._offers()
+        ]
+
+    def voices(self, model: str | None = None) -> list[VoiceInfo]:
+        """Of one model or of all, the default first. Each name is enough to choose its model too."""
+        every = [offer for offer in self._offers() if offer.kind == "speech"]
+        family = [offer for offer in every if offer.source.family == str(model).lower() in catalogue.COLLECTIONS]
+        offers = every if model is None else family or [self._named(model, "speech")]
+        found = [voice for offer in offers for voice in self._voices_of(offer)]
+        for name in voices.names():
+            with suppress(InputError):  # damaged, or from a newer version
+                saved = voices.load(name)
+                if model is None or saved.family == offers[0].source.family:
+                    found.append(VoiceInfo(name, "any", _public_name(saved.model)))
+        is_kokoro = self._defaults["speech"].source.family == _KOKORO.family
+        first = self._settings.voice or ("af_heart" if is_kokoro else None)
+        return sorted(found, key=lambda voice: voice.name != first)
+
+    def _voices_of(self, offer: _Offer) -> list[VoiceInfo]:
+        content, default = self._content(offer), self._defaults["speech"]
+        if len(content) == 1:
+            return [VoiceInfo(offer.name, content[0][1], offer.name)]
+        bare = default.name if default.source.family == _KOKORO.family else _KOKORO.name
+        prefix = "" if offer.name == bare else f"{offer.name}:"
+        return [VoiceInfo(prefix + name, language, offer.name) for name, language in content]
+
+    def _content(self, offer: _Offer) -> list[tuple[str, str]]:
+        """Its voices with their languages, or a recogniser's languages alone."""
+        if offer.clones:
+            return []
+        if offer.kind == "listening" and not offer.is_on_disk:  # opening it would wait for the hub
+            english = offer.source.entry and offer.source.entry.summary.endswith("English")
+            return [("", code) for code in (["en"] if english else NAMES)]
+        if offer.name not in self._contents:
+            try:
+                model = offer.spec.open(1)
+                if isinstance(model, RecognitionModel):
+                    self._contents[offer.name] = [("", code) for code in model.languages]
+                elif isinstance(model, SpeechModel):
+                    self._contents[offer.name] = list(model.voices())
+            except Error as error:
+                log.warning("%s", error)
+        return self._contents.get(offer.name, [])
+
+    def _offers(self) -> list[_Offer]:
+        found = (self._find(name) for name in [*catalogue.ENTRIES, *(entry.name for entry in stored_entries())])
+        stored = {offer.name.lower(): offer for offer in found if offer and offer.is_on_disk}
+        return list((self._configured | stored).values())
+
+    def _saved(self, model: str | None, name: str) -> Choice:
+        voice = voices.load(name)
+        offer = self._named(model, "speech") if model else self._defaults["speech"]
+        if offer.source.name == voice.model:
+            return Choice(replace(offer.spec, options={**voice.load_options, **offer.spec.options}), name)
+        return Choice(offer.spec if model else ModelSpec(voice.model, None, voice.load_options), name)
+
+    def _find(self, name: str) -> _Offer | None:
+        name = name.strip().lower()
+        if name in self._configured or len(name) > _LONGEST_NAME:
+            return self._configured.get(name)
+        if name == (default := self._defaults["speech"]).source.family:
+            return default
+        entry = catalogue.find(catalogue.COLLECTIONS.get(name, name))
+        if entry is None or entry == catalogue.MOSS_CODEC:
+            return None
+        return self._configured.get(entry.name.lower()) or _Offer(entry.name, ModelSpec(entry.name), Source.of(entry))
+
+    def _named(self, name: str | None, kind: Kind) -> _Offer:
+        if name is None or (_means_default(name, kind) and name.lower() not in self._configured):
+            return self._defaults[kind]
+        if (offer := self._find(name)) is None:
+            known = [offer.name for offer in self._offers() if offer.kind == kind]
+            raise UnknownModel(str(unknown("model", name[:_LONGEST_NAME], known, "GET /v1/models lists them.")))
+        if offer.kind != kind:
+            raise InputError(f"{offer.name} is not a {kind} model. GET /v1/models tells each model's kind.")
+        if not (offer.name.lower() in self._configured or self._settings.allow_downloads or offer.is_on_disk):
+            raise UnknownModel(
+                f"The server does not have {offer.name}. Run `corevoice models pull {offer.name}` there, "
+                "or start it with --allow-downloads."
+            )
+        return offer
+
+
+def _means_default(name: str | None, kind: Kind) -> bool:
+    return not name or re.sub(r"-(\d{4}(-\d\d-\d\d)?|diarize)$", "", name.lower()) in OPENAI_MODELS[kind]
+
+
+def _offer(name: str | None, spec: ModelSpec) -> _Offer:
+    given = catalogue.COLLECTIONS.get(spec.source.lower(), spec.source)
+    source = find_source(given)
+    return _Offer(
+        name or _public_name(source.name), replace(spec, source=source.name if source.entry else given), source
+    )
+
+
+def _public_name(name: str) -> str:
+    """Tells nothing of the server's folders."""
+    return Path(name).name.removesuffix(".onnx")

@@ -1,0 +1,185 @@
+"""Loads models when they are wanted, within a memory budget, and unloads those that have been idle."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from corevoice._errors import InputError
+from corevoice._loading import open_model
+from corevoice._reporting import log
+from corevoice.listening.recognizer import Recognizer
+from corevoice.models.base import BaseModel
+from corevoice.models.fit import components_of
+from corevoice.models.recognition import RecognitionModel
+from corevoice.models.speech import SpeechModel
+from corevoice.server import memory, scheduler
+from corevoice.server.errors import Busy
+from corevoice.speaking.synthesizer import Synthesizer
+from corevoice.store.home import prepared_folder
+from corevoice.store.room import in_units
+
+_WORKING_BYTES = 100_000_000  # a model's buffers
+_UNPREPARED_BYTES = 300_000_000  # stands for the weights of a graph until they have been converted
+_ROOM_SECONDS = 30.0  # that a request waits for the models in use to make room for its own
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """What to load. It is trusted: nothing in it may come from a request unchecked."""
+
+    source: str
+    precision: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    stamp: object = None  # anything that differs once the files have been rewritten
+
+    @property
+    def key(self) -> str:
+        options = sorted((name, str(value)) for name, value in self.options.items() if value is not None)
+        return repr((self.source, self.precision or "auto", options, self.stamp))
+
+    def open(self, threads: int | None) -> BaseModel:
+        return open_model(self.source, self.precision or "auto", threads, None, **self.options)
+
+
+class Loaded:
+    def __init__(self, model: BaseModel) -> None:
+        self.model = model
+
+    @property
+    def speech_model(self) -> SpeechModel:
+        if not isinstance(self.model, SpeechModel):
+            raise InputError(f"{self.model.name} does not speak. Choose a model such as kokoro.")
+        return self.model
+
+    @property
+    def synthesizer(self) -> Synthesizer:
+        return Synthesizer(self.speech_model)
+
+    @cached_property
+    def recognizer(self) -> Recognizer:
+        if not isinstance(self.model, RecognitionModel):
+            raise InputError(f"{self.model.name} does not listen. Choose a model such as whisper-base.")
+        return Recognizer(self.model, scheduler.give_way)
+
+
+class LoadedInfo(NamedTuple):
+    name: str
+    bytes: int
+    users: int
+
+
+@dataclass
+class _Slot:
+    names: set[str]  # of all that it takes from the store
+    loaded: Loaded | None = None
+    bytes: int = 0
+    users: int = 0
+    is_pinned: bool = False
+    idle_since: float = 0.0
+    loading: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.users or self.is_pinned)
+
+
+class Pool:
+    def __init__(self, budget: float, threads: int | None) -> None:
+        self.budget, self._threads = budget, threads
+        self._slots: dict[str, _Slot] = {}
+        self._withdrawn: list[str] = []
+        self._changed = threading.Condition()
+
+    def loaded(self) -> list[LoadedInfo]:
+        with self._changed:
+            slots = self._slots.values()
+            return [LoadedInfo(slot.loaded.model.name, slot.bytes, slot.users) for slot in slots if slot.loaded]
+
+    @contextmanager
+    def lease(self, spec: ModelSpec, pin: bool = False) -> Iterator[Loaded]:
+        """Blocks while the model is fetched and loaded, which takes no turn: others go on meanwhile."""
+        with self._changed:
+            slot = self._slots.setdefault(spec.key, _Slot({spec.source}))
+            slot.users += 1
+        try:
+            with slot.loading:
+                loaded = slot.loaded = slot.loaded or self._load(spec, slot)
+            slot.is_pinned |= pin
+            yield loaded
+        finally:
+            with self._changed:
+                slot.users, slot.idle_since = slot.users - 1, time.monotonic()
+                if not (slot.loaded or slot.users):
+                    del self._slots[spec.key]
+                self._changed.notify_all()
+
+    def unload_idle(self, seconds: float) -> None:
+        with self._changed:
+            before = time.monotonic() - seconds
+            self._unload([key for key, slot in self._slots.items() if slot.is_idle and slot.idle_since <= before])
+
+    @contextmanager
+    def withdrawn(self, name: str) -> Iterator[None]:
+        """Unloads a model and keeps it from loading, so that its files can be removed."""
+        with self._changed:
+            keys = [key for key, slot in self._slots.items() if name in slot.names]
+            if not all(self._slots[key].is_idle for key in keys):
+                raise Busy(f"{name} is in use. Try again when it is not.")
+            self._unload(keys)
+            self._withdrawn.append(name)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._withdrawn.remove(name)
+
+    def _load(self, spec: ModelSpec, slot: _Slot) -> Loaded:
+        self._claim(slot, {spec.source})
+        model = spec.open(self._threads)
+        self._claim(slot, {model.name, *(components.source.name for components in components_of(model))})
+        self._make_room(slot, model.name, _size_of(model))
+        model.prepare()
+        slot.bytes = _size_of(model)
+        log.info("Loaded %s in %s", model.name, model.precision)
+        return Loaded(model)
+
+    def _claim(self, slot: _Slot, names: set[str]) -> None:
+        with self._changed:
+            if going := names.intersection(self._withdrawn):
+                raise Busy(f"{going.pop()} is being removed. Choose another model.")
+            slot.names |= names
+
+    def _make_room(self, slot: _Slot, name: str, size: int) -> None:
+        needs = f"{name} needs {in_units(size)} of the server's {in_units(self.budget)} for models"
+
+        def held() -> int:
+            return sum(other.bytes for other in self._slots.values() if other is not slot and not other.is_idle)
+
+        with self._changed:
+            if size + sum(other.bytes for other in self._slots.values() if other.is_pinned) > self.budget:
+                raise InputError(f"{needs}, which is more than can be freed. Raise --memory, or choose a smaller one.")
+            if not self._changed.wait_for(lambda: size + held() <= self.budget, _ROOM_SECONDS):
+                raise Busy(f"{needs}, and the rest are in use. Try again, or raise --memory.")
+            slot.bytes = size
+            while sum(other.bytes for other in self._slots.values()) > self.budget:
+                idle = {key: other.idle_since for key, other in self._slots.items() if other.is_idle}
+                self._unload([min(idle, key=idle.__getitem__)])
+
+    def _unload(self, keys: list[str]) -> None:
+        for key in keys:
+            slot = self._slots.pop(key)
+            log.info("Unloaded %s", slot.loaded and slot.loaded.model.name)
+            slot.loaded = None
+        if keys:
+            memory.give_back()
+
+
+def _size_of(model: BaseModel) -> int:
+    if parts := components_of(model):
+        return _WORKING_BYTES + sum(components.need(list(components.usual)).memory for components in parts)
+    prepared = [path.stat().st_size for path in prepared_folder(model.name).glob("*.weights")]
+    return _WORKING_BYTES + max(prepared, default=_UNPREPARED_BYTES)

@@ -1,0 +1,188 @@
+"""Starts the server, and stops it without cutting anyone off."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import ssl
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, contextmanager
+from typing import Any
+
+import uvicorn
+
+from corevoice._errors import InputError
+from corevoice._files import reason
+from corevoice._reporting import log
+from corevoice.server import memory
+from corevoice.server.app import create_app
+from corevoice.server.part import Part
+from corevoice.server.service import Service
+from corevoice.server.settings import Settings
+
+_LAST_PIECE_SECONDS = 20.0  # the interpreter must not exit under a running kernel
+_LAST_WORDS_SECONDS = 2.0  # for answers whose work is done, or has just been stopped
+_LARGEST_MESSAGE = 1 << 22
+
+
+def standard_parts(service: Service, wyoming_services: Sequence[Any] = ()) -> list[Part]:
+    """All that `corevoice serve` offers."""
+    return []
+
+
+def run(service: Service, parts: Sequence[Part]) -> None:
+    """Serves until SIGTERM or Ctrl-C, and then until running requests have finished. A second signal stops them."""
+    memory.share_one_heap()
+    sys.setswitchinterval(0.001)  # a finished piece needs the interpreter several times on its way to the socket
+    logging.getLogger("uvicorn").handlers = log.handlers
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # the client is told instead
+    asyncio.run(serve(service, parts))
+
+
+async def serve(service: Service, parts: Sequence[Part]) -> None:
+    settings, service.loop = service.settings, asyncio.get_running_loop()
+    settings.check()
+    service.names.check()
+    server = _Server(service, _config(service, parts))
+    async with AsyncExitStack() as stack:
+        sockets = stack.enter_context(_listening(settings))
+        stack.push_async_callback(_end_jobs, service)
+        if settings.preload:
+            for spec in (service.names.speech().spec, service.names.listening()):
+                await service.pin(spec)
+        stack.enter_context(_signals(server.on_signal))
+        for lifespan in (lifespan for part in parts for lifespan in part.lifespans):
+            await stack.enter_async_context(lifespan)
+        jobs = [lambda: _unload_idle(service), *(task for part in parts for task in part.tasks)]
+        tasks = [asyncio.create_task(job()) for job in jobs]
+        for task in tasks:
+            task.add_done_callback(lambda done: service.stop() if not done.cancelled() and done.exception() else None)
+        log.info("Serving on %s", settings.url)
+        try:
+            await server.serve(sockets)
+        finally:
+            service.stopping.set()
+            for task in tasks:
+                task.cancel()
+            outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+        if failure := next((outcome for outcome in outcomes if isinstance(outcome, Exception)), None):
+            raise failure
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._service, self._signals = service, 0
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # uvicorn would raise the signal again afterwards, and a finished drain is a success
+
+    def on_signal(self) -> None:
+        self._signals += 1
+        self._service.stop()
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._service.stopping.is_set()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn would close WebSockets at once, and knows nothing of other protocols' requests."""
+        service, connections = self._service, self.server_state.connections
+        for listener in self.servers:
+            listener.close()
+        for connection in list(connections):
+            if _is_http(connection):
+                connection.shutdown()  # now if it is idle, and else after its answer
+        if service.requests:
+            log.info("Stopping once the running requests have finished. Signal again to stop them.")
+        await _until(
+            lambda: self._signals > 1 or not (service.requests or any(map(_is_http, connections))),
+            service.settings.drain_seconds,
+        )
+        if service.requests:
+            service.stop_jobs()
+        await _until(lambda: not self.server_state.tasks, _LAST_WORDS_SECONDS)
+        await super().shutdown(sockets)
+
+
+def _is_http(connection: object) -> bool:
+    return hasattr(connection, "cycle")
+
+
+def _config(service: Service, parts: Sequence[Part]) -> uvicorn.Config:
+    settings = service.settings
+    config = uvicorn.Config(
+        create_app(service, parts),
+        lifespan="off",
+        log_config=None,
+        log_level=logging.ERROR,
+        access_log=False,  # a query may hold the key, or what someone said
+        server_header=False,
+        timeout_keep_alive=75,  # longer than clients keep a connection, so that they are the ones to close it
+        timeout_graceful_shutdown=round(_LAST_WORDS_SECONDS),
+        ws_max_size=max(_LARGEST_MESSAGE, settings.limits.body_bytes),
+        ws_per_message_deflate=False,
+        ws_ping_timeout=settings.limits.stall_seconds,  # a pong may be queued behind sound that is still unread
+        h11_max_incomplete_event_size=settings.limits.body_bytes,  # a GET may carry a whole text
+        ssl_certfile=settings.tls_certificate,
+        ssl_keyfile=settings.tls_key,
+    )
+    try:
+        config.load()
+    except OSError as error:
+        why = "they are not a matching pair in PEM form" if isinstance(error, ssl.SSLError) else reason(error)
+        raise InputError(f"Cannot use the TLS certificate and key: {why}. Check both files.") from error
+    return config
+
+
+@contextmanager
+def _listening(settings: Settings) -> Iterator[list[socket.socket]]:
+    with ExitStack() as stack:
+        try:
+            found = socket.getaddrinfo(
+                settings.host or None, settings.port, 0, socket.SOCK_STREAM, 0, socket.AI_PASSIVE
+            )
+            family, _, _, _, address = min(found, key=lambda option: option[0] != socket.AF_INET)
+            both = settings.host == "::" and socket.has_dualstack_ipv6()
+            listener = stack.enter_context(socket.create_server(address, family=family, dualstack_ipv6=both))
+        except (OSError, UnicodeError) as error:
+            number = getattr(error, "errno", None) or 0
+            why = os.strerror(number).lower() if number > 0 else "there is no such address"
+            raise InputError(
+                f"Cannot listen on {settings.host}, port {settings.port}: {why}. Choose another --host or --port."
+            ) from error
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a first chunk waits 40 ms for an ACK
+        yield [listener]
+
+
+@contextmanager
+def _signals(handler: Callable[[], None]) -> Iterator[None]:
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: handler()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+async def _unload_idle(service: Service) -> None:
+    while seconds := service.settings.idle_seconds:
+        await asyncio.sleep(min(5, seconds / 4))
+        await asyncio.to_thread(service.pool.unload_idle, seconds)
+
+
+async def _end_jobs(service: Service) -> None:
+    service.stop_jobs()
+    await _until(lambda: not service.jobs, _LAST_PIECE_SECONDS)
+    service.loop = None
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)

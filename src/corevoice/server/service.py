@@ -1,0 +1,232 @@
+"""The one way from a protocol to a model."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+from corevoice._errors import Error
+from corevoice.audio.clip import Audio
+from corevoice.audio.formats import Output
+from corevoice.listening.options import Context
+from corevoice.listening.recognizer import Sound
+from corevoice.listening.transcript import Segment, Transcript, Update
+from corevoice.server import work
+from corevoice.server.errors import Busy
+from corevoice.server.jobs import Inbox, Outlet, Stream
+from corevoice.server.names import Names
+from corevoice.server.pool import Loaded, ModelSpec, Pool
+from corevoice.server.scheduler import Scheduler, Stopped, Ticket, aside, give_way
+from corevoice.server.settings import Settings
+from corevoice.speaking.synthesizer import prepare_delivery
+from corevoice.store.room import available_memory
+from corevoice.text.user_lexicon import load_lexicon
+
+Item = TypeVar("Item")
+Model = str | ModelSpec | None  # a request's name for it, which is checked; a trusted spec; or the default
+
+_SHARE_OF_MEMORY = 0.8
+
+
+class Service:
+    """Every call takes turns with all the others, and stops when its caller is cancelled."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.names, self.scheduler = settings, Names(settings), Scheduler()
+        self.pool = Pool(settings.memory_bytes or _SHARE_OF_MEMORY * available_memory(), settings.threads)
+        self.lexicon = load_lexicon(settings.lexicon) if settings.lexicon else None
+        self.stopping = asyncio.Event()
+        self.loop: asyncio.AbstractEventLoop | None = None  # while it is being served
+        self._requests: set[Ticket] = set()
+        self._own: set[Ticket] = set()
+
+    @property
+    def requests(self) -> int:
+        """Admitted and not yet finished."""
+        return len(self._requests)
+
+    @property
+    def jobs(self) -> int:
+        return len(self._requests) + len(self._own)
+
+    async def speak(
+        self, text: str | Inbox[str], model: Model = None, voice: str | None = None, speed: float = 1.0, **options: Any
+    ) -> Stream[Audio]:
+        """Returns once a string has its first sound, or once the voice for an `Inbox` has been checked.
+
+        With `whole=True` the sound is that of `Synthesizer.speak` rather than of `stream`.
+        """
+        return await self._speak(lambda steps: steps, text, model, voice, speed, **options)
+
+    async def speak_encoded(
+        self, text: str | Inbox[str], format: str, rate: int | None = None, *arguments: Any, **options: Any
+    ) -> Stream[bytes]:
+        """As `speak`, in one container."""
+        Output.choose(None, format, rate, 24000)  # refuses before the work
+        return await self._speak(lambda steps: work.encoded(steps, format, rate), text, *arguments, **options)
+
+    async def transcribe(
+        self, audio: Sound, model: Model = None, language: str | None = None, context: Context = None, **options: Any
+    ) -> Transcript:
+        options |= {"language": language, "context": context}
+        return await self.call(
+            self.names.listening(model),
+            lambda loaded: work.transcribed(loaded.recognizer, audio, self.settings.limits, None, **options),
+        )
+
+    async def transcribe_stream(
+        self, audio: Sound, model: Model = None, language: str | None = None, context: Context = None, **options: Any
+    ) -> Stream[Segment | Transcript]:
+        """Each segment, and then the whole. Returns once there is a first."""
+        options |= {"language": language, "context": context}
+
+        def job(loaded: Loaded, send: Callable[[Any], None]) -> None:
+            send(work.transcribed(loaded.recognizer, audio, self.settings.limits, send, **options))
+
+        return await self._start(self.names.listening(model), job)
+
+    async def listen(
+        self,
+        audio: Inbox[Audio],
+        model: Model = None,
+        language: str | None = None,
+        context: Context = None,
+        own: bool = False,
+        **options: Any,
+    ) -> Stream[Update]:
+        """As `Recognizer.stream`. Returns once the options have been checked."""
+
+        def chunks() -> Iterator[Audio]:
+            for chunk in audio:
+                yield chunk
+                give_way()
+
+        def updates(loaded: Loaded) -> Iterator[Update | None]:
+            found = loaded.recognizer.stream(chunks(), language, context, **options)
+            yield None
+            yield from found
+
+        return await self.stream(self.names.listening(model), updates, own, audio)
+
+    async def call(self, spec: ModelSpec | None, function: Callable[[Loaded], Item], own: bool = False) -> Item:
+        """Runs a blocking function in turn. The server's `own` work is never refused, nor waited for at exit."""
+        results: list[Item] = []
+        await self._start(spec, lambda loaded, _: results.append(function(loaded)), own)
+        return results[0]
+
+    async def stream(
+        self,
+        spec: ModelSpec | None,
+        steps: Callable[[Loaded], Iterable[Item | None]],
+        own: bool = False,
+        inbox: Inbox[Any] | None = None,
+    ) -> Stream[Item]:
+        """Runs a generator, giving way at each yield, and returns after the first. None is not delivered."""
+
+        def job(loaded: Loaded, send: Callable[[Any], None]) -> None:
+            with ExitStack() as stack:
+                if close := getattr(items := steps(loaded), "close", None):
+                    stack.callback(close)
+                for item in items:
+                    send(item)
+
+        return await self._start(spec, job, own, inbox)
+
+    @contextmanager
+    def turn(self, spec: ModelSpec | None) -> Iterator[Loaded]:
+        """For a thread of the server's own."""
+        self._own.add(ticket := Ticket(self.scheduler))
+        try:
+            with self._lease(spec) as loaded, self.scheduler.turn(ticket):
+                yield loaded
+        finally:
+            self._own.discard(ticket)
+
+    async def pin(self, spec: ModelSpec) -> None:
+        """Loads a model now and keeps it."""
+
+        def load(_: Loaded) -> None:
+            with aside(), self.pool.lease(spec, pin=True):
+                pass
+
+        await self.call(None, load, own=True)
+
+    async def unload(self, name: str) -> None:
+        def unload() -> None:
+            with self.pool.withdrawn(name):
+                pass
+
+        await asyncio.to_thread(unload)
+
+    def check_room(self, arriving: int = 0) -> None:
+        if self.requests + arriving > (most := self.settings.limits.waiting):
+            raise Busy(f"The queue is full, with {most} requests waiting. Try again shortly, or raise --max-waiting.")
+
+    def stop(self) -> None:
+        """Begins a graceful exit. Any thread may call it."""
+        if self.loop:
+            self.loop.call_soon_threadsafe(self.stopping.set)
+
+    def stop_jobs(self) -> None:
+        for ticket in self._requests | self._own:
+            ticket.stop()
+
+    async def _speak(
+        self,
+        finish: Callable[[work.Steps], Iterator[Item | None]],
+        text: str | Inbox[str],
+        model: Model = None,
+        voice: str | None = None,
+        speed: float = 1.0,
+        whole: bool = False,
+        own: bool = False,
+        **options: Any,
+    ) -> Stream[Item]:
+        limits, (spec, voice) = self.settings.limits, self.names.speech(model, voice)
+        work.check_length(len(text) if isinstance(text, str) else 0, limits)
+        options.setdefault("lexicon", self.lexicon)
+
+        def steps(loaded: Loaded) -> Iterator[Item | None]:
+            delivery = prepare_delivery(loaded.speech_model, voice, speed, **options)
+            if isinstance(text, str):
+                work.expect_text(len(text))
+                work.check_speech(delivery, text)
+            else:
+                yield None
+            yield from finish((work.whole_speech if whole else work.streamed_speech)(delivery, text, limits))
+
+        return await self.stream(spec, steps, own, None if isinstance(text, str) else text)
+
+    async def _start(
+        self,
+        spec: ModelSpec | None,
+        job: Callable[[Loaded, Callable[[Any], None]], None],
+        own: bool = False,
+        inbox: Inbox[Any] | None = None,
+    ) -> Stream[Any]:
+        if not own:
+            self.check_room()
+        outlet = Outlet[Any](ticket := Ticket(self.scheduler), inbox.end if inbox else None)
+        (tickets := self._own if own else self._requests).add(ticket)
+
+        def run() -> None:
+            failure: BaseException | None = None
+            try:
+                with self._lease(spec) as loaded, self.scheduler.turn(ticket):
+                    job(loaded, outlet.send)
+            except Stopped:
+                failure = Error("The work was stopped before its end. Try again.")
+            except BaseException as error:
+                failure = error
+            tickets.discard(ticket)
+            outlet.end(failure)
+
+        threading.Thread(target=run, name="corevoice-job", daemon=True).start()
+        await outlet.until(lambda: outlet.has_begun)
+        if not outlet.has_begun:
+            outlet.raise_failure()
+        return Stream(outlet)
+
+    def _lease(self, spec: ModelSpec | None) -> AbstractContextManager[Any]:
+        return self.pool.lease(spec) if spec else nullcontext()

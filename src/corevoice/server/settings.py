@@ -1,0 +1,94 @@
+"""What the operator chose. Importing this loads nothing heavy."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corevoice._errors import InputError
+
+KEY_VARIABLE = "COREVOICE_API_KEY"
+
+
+@dataclass(frozen=True)
+class Limits:
+    text_characters: int = 100_000
+    upload_bytes: int = 200_000_000
+    audio_seconds: float = 4 * 3600  # heard or spoken in one request
+    reference_seconds: float = 300
+    waiting: int = 64  # requests, besides the one that is computing
+    stall_seconds: float = 300  # that a client may go without sending or reading, in the middle of a request
+
+    @property
+    def body_bytes(self) -> int:
+        """Of any body but an upload. JSON may take 12 bytes for one character."""
+        return 12 * self.text_characters + 65536
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8880
+    wyoming_host: str = ""  # the same as `host`, if empty
+    wyoming_port: int | None = None
+    api_key: str | None = field(default=None, repr=False)
+    no_api_key: bool = False
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+    allowed_hosts: tuple[str, ...] = ()
+    allowed_origins: tuple[str, ...] = ()
+    folders: tuple[Path, ...] = ()
+    control: bool = False
+
+    speech_model: str = "kokoro"
+    voice: str | None = None
+    precision: str = "auto"  # this and `speech_options` are those of `speech_model`
+    speech_options: Mapping[str, object] = field(default_factory=dict)
+    listening_model: str = "whisper-base"
+    listening_precision: str = "auto"
+    models: Mapping[str, str] = field(default_factory=dict)  # a name for requests, and its path or hub id
+    allow_downloads: bool = False
+    lexicon: Path | None = None
+
+    preload: bool = False
+    threads: int | None = None
+    memory_bytes: float | None = None
+    idle_seconds: float = 600  # zero keeps models loaded
+    drain_seconds: float = 60
+    limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "wyoming_host", self.wyoming_host or self.host)
+
+    @property
+    def url(self) -> str:
+        """Where a browser on this machine finds the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http{'s' if self.tls_certificate else ''}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    def check(self) -> None:
+        if self.api_key is not None and not re.fullmatch(r"[!-~]+", self.api_key):
+            raise InputError("An API key is made of ASCII letters, digits and signs, with no spaces. Choose another.")
+        if self.api_key and self.no_api_key:
+            raise InputError(f"--no-api-key was given together with a key, by --api-key or {KEY_VARIABLE}. Give one.")
+        if not (is_loopback(self.host) or self.api_key or self.no_api_key):
+            raise InputError(
+                f"Other machines could use a server on {self.host or 'every address'}. "
+                f"Give --api-key or set {KEY_VARIABLE}, or accept that with --no-api-key."
+            )
+        if self.tls_key and not self.tls_certificate:
+            raise InputError("--tls-key needs its certificate. Give --tls-certificate too.")
+        for origin in self.allowed_origins:
+            if not re.fullmatch(r"\*|[\w+.-]+://[^/\s]+/?", origin):
+                raise InputError(f"{origin!r} is not an origin. Give one such as https://example.org:8443.")
+        for folder in self.folders:
+            if not folder.is_dir():
+                raise InputError(f"There is no folder {folder}. Give --allow-folder one that exists.")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
