@@ -4,17 +4,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 from corevoice.assistant.actions import Action
+from corevoice.assistant.commands.words import Words, split_words
 
 Outcome = Literal["act", "confirm", "ask", "refuse", "ignore", "pass"]
 
 
 @dataclass(frozen=True)
 class Pending:
-    """What is needed to understand the answer to a question: the sentence, and what it lacked."""
+    """What is needed to understand the answer to a question.
 
-    text: str
-    lacks: Literal["target", "duration", "value", "timer", "item"]
+    The answer picks among `choices`, the ids of entities. Without any, it is put between `before` and `after`.
+    """
+
+    before: Words = ()
+    after: Words = ()
     choices: tuple[str, ...] = ()
+    chosen: frozenset[str] = frozenset()  # by earlier answers about the same sentence
 
 
 @dataclass(frozen=True)
@@ -35,3 +40,20 @@ class Understanding:
     reason: str = ""
     may_act: bool = False
     pending: Pending | None = None
+
+
+def act(*actions: Action) -> Understanding:
+    return Understanding("act", actions)
+
+
+def refuse(reply: str, reason: str) -> Understanding:
+    return Understanding("refuse", reply=reply, reason=reason)
+
+
+def ask(question: str, reason: str, before: Words = (), joint: str = "") -> Understanding:
+    """A question whose answer finishes the sentence that begins with `before` and `joint`."""
+    return Understanding("ask", reply=question, reason=reason, pending=Pending(before + split_words(joint)))
+
+
+def listed(names: list[str], joint: str) -> str:
+    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)

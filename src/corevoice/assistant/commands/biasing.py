@@ -1,0 +1,23 @@
+"""The names that a recogniser should be told to expect."""
+
+from corevoice.assistant.actions import ON_ENTITIES
+from corevoice.assistant.home import Entity, Home
+
+_COMMANDED = {domain for domains, _ in ON_ENTITIES.values() for domain in domains} - {"weather"}
+
+
+def bias_phrases(home: Home, area: str | None = None, limit: int = 60) -> list[str]:
+    """Devices in the speaker's room, then places, then other devices, and last what can only be asked about."""
+    room = home.area(area or home.default_area)
+
+    def rank(entity: Entity) -> int:
+        return 3 if entity.domain not in _COMMANDED else 0 if room and entity.area == room.id else 2
+
+    ranked = [(rank(entity), entity.name, entity.aliases) for entity in home.exposed.values()]
+    ranked += [(1, area.name, area.aliases) for area in home.areas]
+    ranked += [(1, floor.name, floor.aliases) for floor in home.floors]
+    phrases: dict[str, str] = {}
+    for _, name, aliases in sorted(ranked, key=lambda named: named[0]):
+        for phrase in filter(str.strip, (name, *aliases)):
+            phrases.setdefault(phrase.casefold(), phrase)
+    return list(phrases.values())[:limit]

@@ -1,0 +1,161 @@
+"""A second reading of a sentence that made no sense, with sound-alikes in place of a word or two."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from corevoice.assistant.actions import needs_confirmation
+from corevoice.assistant.commands.context import Context
+from corevoice.assistant.commands.frames import GRAMMAR
+from corevoice.assistant.commands.names import Names, stem, stems
+from corevoice.assistant.commands.numbers import SECONDS, SMALL, TENS, Texts
+from corevoice.assistant.commands.result import Understanding
+from corevoice.assistant.commands.sentence import read_sentence
+from corevoice.assistant.commands.sounds import OTHER_VOWEL, distance, joined_sound, sound, tolerance
+from corevoice.assistant.commands.vocabulary import COLORS, DETERMINERS, PLACES, QUESTION_WORDS, SUBJECTS, THINGS, VERBS
+from corevoice.assistant.commands.words import Word, Words, texts, word_set
+
+# Short words of the grammar are too near to others to be found by distance, so what is heard for them is listed.
+_HEARD_FOR = {
+    "off": "of", "on": "own", "to": "two, too, 2", "two": "to, too", "for": "four, 4, fore", "four": "for, fore",
+    "one": "won", "eight": "ate", "three": "tree, free", "six": "sicks", "ten": "tin, tan", "forty": "fourty, for tea",
+    "by": "buy, bye", "turn": "tern, torn, ton, term", "turn off": "turnoff, turnov", "turn on": "turnon",
+    "turn up": "turnip", "switch": "which, witch, swish", "set": "sat, sit", "set a": "setter, seta", "shut": "shot",
+    "close": "clothes, cloths, claws, clause, glows", "pause": "paws, pours, pores, pose, pores, paus",
+    "lock": "look, luck, log, loch, lok", "dim": "tim, dem, din, gym, jim, deem, dime, them", "add": "ad",
+    "next": "necks, nest, text", "skip": "skit, ship", "mute": "moot, newt, mewt", "raise": "rays, raze",
+    "brighten": "bright in, bright and, britain, bright on", "resume": "presume, re zoom", "cancel": "council, counsel",
+    "timer": "time her, time or, time are, tamer, thymer, time a", "time": "thyme", "weather": "whether, wether",
+    "hour": "our", "hours": "ours", "minutes": "minuets, minis", "red": "read", "blue": "blew", "white": "wight",
+    "percent": "present, per sent, purse sent", "degrees": "decrees, the grease", "door": "drawer", "the": "da, de, thee",
+    "tv": "tea v, tee vee, teevee, tea vee", "ac": "a sea, a see, ay see", "except": "accept", "here": "hear",
+    "please": "pleas, police", "all": "awl", "week": "weak", "date": "dait", "pink": "pinks", "halfway": "half weigh",
+}  # fmt: skip
+_MEANT_BY: dict[Texts, list[Texts]] = {}
+for _meant, _all_heard in _HEARD_FOR.items():
+    for _heard in dict.fromkeys(_all_heard.split(", ")):
+        _MEANT_BY.setdefault(tuple(_heard.split()), []).append(tuple(_meant.split()))
+
+_KEYWORDS = {
+    sound(word): word
+    for word in word_set(
+        "brighten brighter brightness dimmer volume temperature timer minutes seconds music previous activate resume "
+        "weather forecast humidity purple orange yellow green warmer cooler louder quieter percent degrees unlock"
+    )
+}
+COMMON = (
+    GRAMMAR | VERBS | DETERMINERS | QUESTION_WORDS | SUBJECTS | COLORS | {*SMALL, *TENS, *SECONDS, *_KEYWORDS.values()}
+    | word_set("and then but in of for at by all every both except them here everything house me us an with from there hundred song track next")
+)  # fmt: skip
+_LISTED_COST = 0.2
+_MARGIN = 0.15  # by which the best reading must beat one that does something else
+_MOST_READINGS = 24
+
+
+class _Edit(NamedTuple):
+    cost: float
+    start: int
+    end: int
+    meant: Texts
+
+
+def repaired(words: Words, context: Context) -> Understanding | None:
+    edits = sorted(set(_edits(texts(words), context.names)))[:_MOST_READINGS]
+    pairs = [(one, other) for one, other in combinations(edits, 2) if one.end <= other.start or other.end <= one.start]
+    trials: list[tuple[_Edit, ...]] = [(edit,) for edit in edits]
+    trials += sorted(pairs, key=_cost)[:_MOST_READINGS]
+    best: tuple[tuple[_Edit, ...], Understanding] | None = None
+    for trial in sorted(trials, key=_cost):
+        if best and _cost(trial) > _cost(best[0]) + _MARGIN:
+            break
+        if best and set(best[0]) <= set(trial):
+            continue
+        found = read_sentence(_edited(words, trial), context)
+        if found is None or found.outcome == "refuse" or not _is_safe(found, trial, words, context):
+            continue
+        if best and found.actions != best[1].actions:
+            return None
+        best = best or (trial, found)
+    if best is None:
+        return None
+    heard = (f"“{' '.join(texts(words[edit.start : edit.end]))}” as “{' '.join(edit.meant)}”" for edit in best[0])
+    return Understanding(
+        best[1].outcome, best[1].actions, best[1].reply, "read " + " and ".join(heard), pending=best[1].pending
+    )
+
+
+def _cost(trial: tuple[_Edit, ...]) -> float:
+    return sum(edit.cost + 0.1 for edit in trial)
+
+
+def _is_safe(found: Understanding, trial: tuple[_Edit, ...], words: Words, context: Context) -> bool:
+    """A guess never opens a door, nor starts a search, and a lone word must sound just the same."""
+    exact = all(edit.cost == 0 for edit in trial)
+    if any(needs_confirmation(action, context.home) for action in found.actions):
+        return exact
+    if any(action.action == "play_music" for action in found.actions):
+        return all(edit.start > 1 and edit.meant[0] not in COMMON for edit in trial)
+    whole = sum(edit.end - edit.start for edit in trial) == len(words)
+    return not whole or all(
+        joined_sound(texts(words[edit.start : edit.end])) == joined_sound(edit.meant) for edit in trial
+    )
+
+
+def _edited(words: Words, trial: tuple[_Edit, ...]) -> Words:
+    for edit in sorted(trial, key=lambda edit: -edit.start):
+        gaps = [words[edit.start].gap, " "]
+        words = (
+            *words[: edit.start],
+            *(Word(text, text, gap) for text, gap in zip(edit.meant, gaps, strict=False)),
+            *words[edit.end :],
+        )
+    return words
+
+
+def _edits(said: Texts, names: Names) -> Iterator[_Edit]:
+    sounds = list(names.by_sound)
+    for start in range(len(said)):
+        for end in range(start + 1, min(start + 3, len(said)) + 1):
+            heard = said[start:end]
+            for meant in _MEANT_BY.get(heard, ()):
+                yield _Edit(_LISTED_COST, start, end, meant)
+            if not all(word.isalpha() for word in heard) or names.hidden_words.intersection(stems(heard)):
+                continue
+            strange = [word for word in heard if word not in COMMON and stem(word) not in names.known]
+            if len(heard) == 1 and not strange:
+                continue
+            for cost, meant in _sound_alikes(heard, strange, sounds, names):
+                yield _Edit(cost, start, end, meant)
+
+
+def _sound_alikes(heard: Texts, strange: list[str], sounds: list[str], names: Names) -> Iterator[tuple[float, Texts]]:
+    key = joined_sound(heard)
+    # A word that means something in a home stands for itself, unless another sounds all but the same.
+    meaningful = any(stem(word) in PLACES or stem(word) in THINGS or word.endswith("room") for word in strange)
+    limit = 2.0 if strange and not meaningful else 0 if len(heard) == 1 else OTHER_VOWEL
+    for pool in (sounds, list(_KEYWORDS)):
+        for near, _, _ in process.extract(
+            key, pool, scorer=Levenshtein.distance, score_cutoff=3 if limit > 1 else 1, limit=6
+        ):
+            cost = distance(key, near)
+            for meant in names.by_sound[near] if pool is sounds else [(_KEYWORDS[near],)]:
+                allowed = min(limit, tolerance(near), 2.0 if pool is sounds else 0.6)
+                if len(meant) > 1:
+                    allowed = min(allowed, OTHER_VOWEL)
+                if cost <= allowed and _keeps_every_word(heard, meant, cost):
+                    yield cost, meant
+
+
+def _keeps_every_word(heard: Texts, meant: Texts, cost: float) -> bool:
+    """Joining must not swallow a word, as "lamp b" for "lamp" would, nor may an ending be dropped from a verb."""
+    if stems(heard) == stems(meant) or (meant[0] in COMMON and heard[-1].endswith(("ed", "ing", "ens"))):
+        return False
+    if len(heard) == 1:
+        return meant != ("unlock",)
+    key = joined_sound(meant)
+    return all(distance(joined_sound(part), key) > cost + 0.1 for part in (heard[1:], heard[:-1])) and not set(
+        stems(heard)
+    ) & set(stems(meant))

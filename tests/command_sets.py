@@ -1,0 +1,88 @@
+"""Labelled commands, and their scoring. The benchmark uses these too."""
+
+import json
+import re
+from pathlib import Path
+
+from corevoice.assistant.actions import READ_ONLY
+from corevoice.assistant.commands import understand
+from corevoice.assistant.home import read_home
+
+DATA = Path(__file__).parent / "assistant/data"
+HOMES = {name: read_home(DATA / f"{name}.json") for name in ("home", "flat") if (DATA / f"{name}.json").exists()}
+
+
+def read_set(path):
+    """JSON Lines, or the short form that the head of fresh-1.txt describes."""
+    text = Path(path).read_text(encoding="utf-8")
+    if Path(path).suffix == ".jsonl":
+        return [json.loads(line) for line in text.splitlines()]
+    lines, home, kind = [], None, None
+    for row in text.splitlines():
+        if row.startswith("["):
+            home, kind = row.strip("[]").split()
+        elif row and not row.startswith("#"):
+            lines.append({"home": home, "kind": kind, **_short_line(row, HOMES[home])})
+    return lines
+
+
+def _short_line(row, home):
+    said, _, expected = row.partition(" => ")
+    text, *settings = said.split(" @")
+    line = {"text": text, "given": dict(one.split("=") for one in settings if "=" in one), "expect": []}
+    line["area"] = next((one for one in settings if "=" not in one), None)
+    by_short_id = {entity.entity_id.partition(".")[2]: entity.entity_id for entity in reversed(home.entities)}
+    for part in filter(None, expected.split("; ")):
+        action, targets, value, name = re.fullmatch(r"(\w+)([^=~]*)(?:=([^~]*))?(?:~(.*))?", part).groups()
+        entities = []
+        for target in targets.split():
+            if target.startswith("*"):
+                areas = [area.id for area in home.areas if target[1:] in ("", area.id, area.floor)]
+                entities += [
+                    one.entity_id for one in home.exposed.values() if one.domain == "light" and one.area in areas
+                ]
+            elif target.startswith("-"):
+                entities.remove(by_short_id[target[1:]])
+            else:
+                entities.append(target if "." in target else by_short_id[target])
+        line["expect"].append({"action": action, "entities": entities, "value": value and value.strip(), "name": name})
+    return line
+
+
+def run(line):
+    home = HOMES[line.get("home", "home")].with_states(line.get("given", {}))
+    return understand(line["text"], home, line.get("area"), timers=home.timers)
+
+
+def verdict(line, understanding):
+    """right, wrong action, partial, bad answer or missed."""
+    expected, got = _expanded(line["expect"]), _expanded([action.to_json() for action in understanding.actions])
+    if got == expected:
+        return "right"
+    unnamed = {(*item[:3], None) for item in expected}
+    unexpected = got - expected - unnamed
+    if any(action not in READ_ONLY for action, *_ in unexpected):
+        return "wrong action"
+    return "bad answer" if unexpected else "partial" if got else "missed"
+
+
+def _expanded(actions):
+    items = {
+        (
+            one["action"],
+            entity,
+            _plain(one.get("value")),
+            _plain(one.get("name")) if one["action"] == "timer_start" else None,
+        )
+        for one in actions
+        for entity in one["entities"] or [None]
+    }
+    being_set = {entity for action, entity, *_ in items if action in ("set_color", "set_brightness")}
+    return {item for item in items if not (item[0] == "turn_on" and item[1] in being_set)}
+
+
+def _plain(value):
+    try:
+        return None if value is None else float(value)
+    except ValueError:
+        return re.sub("^(the|some) ", "", " ".join(re.sub(r"[^\w\s]", "", value.lower()).split()))
