@@ -23,7 +23,7 @@ function(add_kernel_target name sources lanes tile_rows tile_vecs)
   target_sources(kernels PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 
-# Dot-product instructions help only the transformer kernels.
+# Of the dot-product instructions, only VNNI helps the convolutions.
 set(transformer native/target/transformer.cpp)
 set(both native/target/vocoder.cpp ${transformer})
 
@@ -49,9 +49,9 @@ if(COREVOICE_X86)
   set(avx512 ${avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
   add_kernel_target(ssse3 ${transformer} 4 4 2 -mssse3)
   add_kernel_target(avx2 "${both}" 8 6 2 ${avx2})
-  add_kernel_target(avx2_vnni ${transformer} 8 6 2 ${avx2} -mavxvnni)
+  add_kernel_target(avx2_vnni "${both}" 8 6 2 ${avx2} -mavxvnni)
   add_kernel_target(avx512 "${both}" 16 12 2 ${avx512})
-  add_kernel_target(avx512_vnni ${transformer} 16 12 2 ${avx512} -mavx512vnni)
+  add_kernel_target(avx512_vnni "${both}" 16 12 2 ${avx512} -mavx512vnni)
   add_kernel_target(avx512_bf16 ${transformer} 16 12 2 ${avx512} -mavx512vnni -mavx512bf16)
   target_compile_definitions(kernels PRIVATE COREVOICE_X86)
 elseif(COREVOICE_ARM64)

@@ -1,4 +1,4 @@
-"""Kokoro at fp32 beside kokoro-onnx, in one run: speed, first audio, start-up, memory and fidelity."""
+"""Kokoro at fp32 and at auto beside kokoro-onnx, in one run: speed, first audio, start-up, memory and fidelity."""
 
 import os
 import tempfile
@@ -27,20 +27,21 @@ def phonemes(sentence):
 
 def load(instruction_set, threads):
     with mock.patch.dict(os.environ, COREVOICE_ISA=instruction_set):
-        return corevoice.load("kokoro", "fp32", threads)
+        return [corevoice.load("kokoro", precision, threads) for precision in ("fp32", "auto")]
 
 
 def speed(contenders, rounds):
-    """The same phonemes into each. `contenders` maps an instruction set to the peer and our model on it."""
-    table("Sentence", *(f"{name}: {column}" for name in contenders for column in ("kokoro-onnx", "corevoice", "ratio")))
+    """The same phonemes into each. `contenders` maps an instruction set to the peer and our models on it."""
+    columns = ("kokoro-onnx", "fp32", "ratio", "auto", "ratio")
+    table("Sentence", *(f"{name}: {column}" for name in contenders for column in columns))
     for sentence in map(phonemes, SENTENCES):
         calls = []
-        for peer, tts in contenders.values():
-            calls += [partial(peer, "render", sentence), partial(timed, tts.render, sentence)]
+        for peer, models in contenders.values():
+            calls += [partial(peer, "render", sentence), *(partial(timed, tts.render, sentence) for tts in models)]
         results, cells = alternate(calls, rounds), []
         factors = list(map(real_time_factor, results))
-        for theirs, ours in zip(factors[::2], factors[1::2], strict=True):
-            cells += [f"{theirs:.3f}", f"{ours:.3f}", f"{theirs / ours:.1f}×"]
+        for theirs, *ours in np.reshape(factors, (-1, 3)):
+            cells += [f"{theirs:.3f}", *(cell for own in ours for cell in (f"{own:.3f}", f"{theirs / own:.1f}×"))]
         row(f"{median(results[1], 'audio'):.1f} s", *cells)
 
 
@@ -78,27 +79,28 @@ def fidelity(tts, graph):
         distances.append(band_distance(tts.render(sentence, voice).samples, theirs["waveform"]))  # asserts the length
         for stage, ours, expected in kokoro_stage_pairs(tts._model._network, theirs, sentence, voice):
             lowest[stage] = min(snr(ours, expected), lowest.get(stage, np.inf))
-    print(f"\nSame length in {len(distances)} voices; band distance {min(distances):.2f} to {max(distances):.2f} dB.")
+    print(f"\n{tts.precision}: same length; band distance {min(distances):.2f} to {max(distances):.2f} dB.")
     print("Lowest dB of each stage:", ", ".join(f"{stage} {level:.0f}" for stage, level in lowest.items()))
 
 
 def main():
     chosen, graph = harness.options(__doc__), harness.published("kokoro")
     best = instruction_sets()[0]
-    fastest = load(best, chosen.threads)
+    exact, fastest = load(best, chosen.threads)
     with tempfile.TemporaryDirectory() as folder:
         voices, path = Path(folder, "voices.npz"), Path(folder, "out.wav")
         np.savez(voices, **{name: PublishedVoices().table(name)[:, None] for name in PUBLISHED})
         settings = ("kokoro-onnx", graph, voices, chosen.threads)
         with ExitStack() as peers:
             peer = peers.enter_context(Peer(*settings))
-            contenders = {best: (peer, fastest)}
+            contenders = {best: (peer, [exact, fastest])}
             if best.startswith("avx512") and (narrowed := harness.without_avx512(folder)):
                 contenders["avx2"] = (peers.enter_context(Peer(*settings, **narrowed)), load("avx2", chosen.threads))
             speed(contenders, chosen.rounds)
             latency(fastest, peer, settings, chosen, path)
         if not chosen.quick:
             harness.scaling("kokoro", chosen.threads, path)
+    fidelity(exact, graph)
     fidelity(fastest, graph)
 
 

@@ -18,25 +18,23 @@ VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high")
 
 def main():
     chosen = harness.options(__doc__)
-    table("Voice", "Sentence", "piper-tts, s per s", "corevoice, s per s", "Ratio")
+    table("Voice", "Sentence", "piper-tts, s per s", "fp32", "Ratio", "auto", "Ratio")
     levels = []
     for name in VOICES:
-        tts, graph = corevoice.load(name, "fp32", chosen.threads), harness.published(name)
+        models = [corevoice.load(name, precision, chosen.threads) for precision in ("fp32", "auto")]
+        graph = harness.published(name)
         with Peer("piper-tts", graph, chosen.threads) as peer:
             for sentence in SENTENCES[::2]:
-                results = alternate(
-                    [partial(peer, "speak", sentence), partial(timed, tts.speak, sentence)], chosen.rounds
-                )
-                theirs, ours = map(real_time_factor, results)
-                row(
-                    name,
-                    f"{median(results[1], 'audio'):.1f} s",
-                    f"{theirs:.3f}",
-                    f"{ours:.3f}",
-                    f"{theirs / ours:.1f}×",
-                )
-        levels.append(snr(tts.render(PHONEMES, noise_scale=0, noise_w=0).samples, piper_without_noise(graph, PHONEMES)))
-    print("\nWith noise off, dB from ONNX Runtime:", ", ".join(f"{level:.0f}" for level in levels))
+                calls = [partial(peer, "speak", sentence), *(partial(timed, tts.speak, sentence) for tts in models)]
+                results = alternate(calls, chosen.rounds)
+                theirs, *ours = map(real_time_factor, results)
+                cells = (cell for own in ours for cell in (f"{own:.3f}", f"{theirs / own:.1f}×"))
+                row(name, f"{median(results[1], 'audio'):.1f} s", f"{theirs:.3f}", *cells)
+        expected = piper_without_noise(graph, PHONEMES)
+        for tts in models:
+            level = snr(tts.render(PHONEMES, noise_scale=0, noise_w=0).samples, expected)
+            levels.append(f"{name} in {tts.precision} {level:.0f}")
+    print("\nWith noise off, dB from ONNX Runtime:", ", ".join(levels))
 
     with tempfile.TemporaryDirectory() as folder:
         name, path = VOICES[0], Path(folder, "out.wav")

@@ -44,12 +44,12 @@ void add_x86_targets(std::vector<Target>& found) {
   constexpr unsigned kAvxVnni = 1 << 4, kAvx512Bf16 = 1 << 5;
   unsigned newer = 0, unused;
   if (a >= 1) __get_cpuid_count(7, 1, &newer, &unused, &unused, &unused);
-  if (has_all(newer, kAvxVnni)) found.push_back({"avx2+vnni", &avx2::vocoder, &avx2_vnni::transformer});
+  if (has_all(newer, kAvxVnni)) found.push_back({"avx2+vnni", &avx2_vnni::vocoder, &avx2_vnni::transformer});
   if (!has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL) || !has_all(saved_registers, 0xe6)) return;
   found.push_back({"avx512", &avx512::vocoder, &avx512::transformer});
   if (!has_all(c, bit_AVX512VNNI)) return;
-  found.push_back({"avx512+vnni", &avx512::vocoder, &avx512_vnni::transformer});
-  if (has_all(newer, kAvx512Bf16)) found.push_back({"avx512+vnni+bf16", &avx512::vocoder, &avx512_bf16::transformer});
+  found.push_back({"avx512+vnni", &avx512_vnni::vocoder, &avx512_vnni::transformer});
+  if (has_all(newer, kAvx512Bf16)) found.push_back({"avx512+vnni+bf16", &avx512_vnni::vocoder, &avx512_bf16::transformer});
 }
 #endif
 

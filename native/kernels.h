@@ -17,10 +17,14 @@ constexpr Index kSlab = 256;
 enum class Method { direct, winograd8, winograd8_lean, fft16, fft32 };
 constexpr Index kLeanSlab = 128;
 
+// With int16 products, a word holds two inputs; target/int16.h says which.
+constexpr Index int16_words(Index channels) { return (channels + 2 * kPanel - 1) / (2 * kPanel) * kPanel; }
+
 struct Convolution {
   const float* x;
   Index rows_in, channels_in;
   const float* weights;  // one matrix per tap (direct) or per product of a tile
+  const float* weight_steps;  // [matrices][channels_out] if the weights are int16, else null
   Method method;
   Index taps, dilation, pad;
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from corevoice.kernels import instruction_sets
 
-# What follows a + helps only the transformer kernels.
+# What follows a + does not change the fp32 convolutions.
 VECTOR_TARGETS = [name for name in instruction_sets() if "+" not in name]
 
 

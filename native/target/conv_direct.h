@@ -31,7 +31,7 @@ inline void convolve_direct(const Convolution& conv, Workers& workers) {
   const Index part_columns = min(1024, round_up(ceil_div(conv.channels_out, wanted_parts), max(kTileColumns, kPanel)));
   const Index parts = ceil_div(conv.channels_out, part_columns);
   const Index halo = (conv.taps - 1) * conv.dilation, staged_rows = (block_rows + halo) | 1;
-  workers.reserve(0, staged_rows * conv.channels_in + block_rows * part_columns,
+  workers.reserve(0, staged_rows * (conv.channels_in + 1) + block_rows * part_columns,
                   conv.moments ? groups * 2 * conv.channels_out : 0);
 
   parallel(workers, blocks * parts, [&](Index task, int thread) {
@@ -43,9 +43,12 @@ inline void convolve_direct(const Convolution& conv, Workers& workers) {
     const Panels sums = Panels::grouped(scratch + staged_rows * conv.channels_in, last - first);
     (conv.snake_alpha ? stage_rows<true> : stage_rows<false>)(conv, first_row - conv.pad, rows + halo, staged);
 
-    const Weights weights{conv.weights, conv.channels_in, conv.channels_out, first, last};
+    float* const steps = sums.data + block_rows * part_columns;
+    if (conv.weight_steps) round_rows(staged, rows + halo, conv.channels_in, staged, steps);
+
+    const Weights weights = Weights::of(conv, first, last);
     for (Index tap = 0; tap < conv.taps; ++tap, staged.data += conv.dilation * kPanel)
-      multiply(staged, rows, weights.advanced(tap), tap ? sums.data : nullptr, sums);
+      multiply(staged, steps + tap * conv.dilation, rows, weights.advanced(tap), tap ? sums.data : nullptr, sums);
 
     for (Index top = 0; top < rows; top += kGroup)
       for (Index channel = first; channel < last; channel += kLanes) {

@@ -52,7 +52,7 @@ class LeanConvolution {
           Panels a = tiling_.slot(in, point), sums = tiling_.slot(out, point);
           a.data = a.at(0, input);
           sums.data = sums.at(0, column);
-          multiply(a, in.tiles, {transformed + point * kPointFloats, depth, columns, 0, columns, true},
+          multiply(a, nullptr, in.tiles, {transformed + point * kPointFloats, depth, columns, 0, columns, nullptr, true},
                    input ? sums.data : nullptr, sums, {next + point * share, share});
         }
       }

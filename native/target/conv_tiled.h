@@ -62,12 +62,33 @@ class TiledConvolution {
   void multiply_point(const Block& block, int step, float* staging) const {
     const bool real = step < kReal;
     const Index slot = real ? step : kReal + 2 * (step - kReal), matrix = real ? step : kReal + 3 * (step - kReal);
-    const Index group_floats = kGroup * conv_.channels_in, floats = block.groups * group_floats;
+    const Weights weights = Weights::of(conv_, 0, conv_.channels_out);
+    const Index part_floats = block.groups * kGroup * weights.depth;
     float *const re = block.spectrum + slot * block.slot_stride, *const im = re + block.slot_stride;
+    float steps[kSharedGroups * kGroup];
+    const Panels staged = Panels::grouped(staging, weights.depth), first = tiling_.slot(block, slot);
+    if (!weights.steps) copy_point(block, re, real ? nullptr : im, staging);
+    else if (real) round_rows(first, block.tiles, conv_.channels_in, staged, steps);
+    else round_complex_rows(first, tiling_.slot(block, slot + 1), block.tiles, conv_.channels_in, staged, part_floats, steps);
+
+    const auto product = [&](Index part, const float* start, Index out_slot, const float* upcoming) {
+      multiply(Panels::grouped(staging + part * part_floats, weights.depth), steps, block.tiles, weights.advanced(matrix + part),
+               start, tiling_.slot(block, out_slot), {upcoming, upcoming ? block.slot_stride : 0});
+    };
+    if (real) return product(0, nullptr, slot, im);
+    // (a + bi)(c + di) = [(a + b)c - b(c + d)] + [(a + b)c + a(d - c)]i
+    product(0, nullptr, slot, nullptr);
+    product(1, re, slot + 1, im + block.slot_stride);
+    product(2, re, slot, im + 2 * block.slot_stride);
+  }
+
+  // A real point as it is; a complex one as the sum of its parts, and then each.
+  void copy_point(const Block& block, const float* re, const float* im, float* staging) const {
+    const Index group_floats = kGroup * conv_.channels_in, floats = block.groups * group_floats;
     for (Index group = 0; group < block.groups; ++group) {
       const Index from = group * tiling_.slot(block, 0).group_stride;
       float* const to = staging + group * group_floats;
-      if (real) {
+      if (!im) {
         for (Index i = 0; i < group_floats; i += kLanes) store(to + i, load(re + from + i));
         continue;
       }
@@ -78,17 +99,6 @@ class TiledConvolution {
         store(to + 2 * floats + i, b);
       }
     }
-
-    const Weights weights{conv_.weights, conv_.channels_in, conv_.channels_out, 0, conv_.channels_out};
-    const auto product = [&](Index part, const float* start, Index out_slot, const float* upcoming) {
-      multiply(Panels::grouped(staging + part * floats, conv_.channels_in), block.tiles, weights.advanced(matrix + part),
-               start, tiling_.slot(block, out_slot), {upcoming, upcoming ? block.slot_stride : 0});
-    };
-    if (real) return product(0, nullptr, slot, im);
-    // (a + bi)(c + di) = [(a + b)c - b(c + d)] + [(a + b)c + a(d - c)]i
-    product(0, nullptr, slot, nullptr);
-    product(1, re, slot + 1, im + block.slot_stride);
-    product(2, re, slot, im + 2 * block.slot_stride);
   }
 
   const Convolution& conv_;

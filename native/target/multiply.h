@@ -1,7 +1,7 @@
 // The matrix product under every convolution.
 #pragma once
 
-#include "simd.h"
+#include "int16.h"
 
 namespace corevoice::COREVOICE_TARGET {
 
@@ -10,24 +10,6 @@ namespace corevoice::COREVOICE_TARGET {
 constexpr int kTileRows = COREVOICE_TILE_ROWS;
 constexpr int kTileVecs = COREVOICE_TILE_VECS;
 constexpr Index kTileColumns = kTileVecs * kLanes;
-
-// Rows are stored in groups of this many; every target's kTileRows divides it.
-constexpr Index kGroup = 12;
-
-// A matrix whose rows are cut into panels of kPanel channels, so that a register tile finds
-// all of its rows at fixed offsets from one pointer.
-struct Panels {
-  float* data;
-  Index panel_stride, group_stride;
-
-  // [groups][panels][kGroup][kPanel]: a product reads each group front to back.
-  static Panels grouped(float* data, Index channels) { return {data, kGroup * kPanel, kGroup * channels}; }
-
-  float* at(Index row, Index channel) const {
-    const size_t r = row, c = channel;
-    return data + r / kGroup * group_stride + c / kPanel * panel_stride + r % kGroup * kPanel + c % kPanel;
-  }
-};
 
 // Memory to pull into the L2 cache, a little at each step of a product.
 struct Upcoming {
@@ -43,6 +25,7 @@ struct TileJob {
   const float* start;  // sums to continue from, or null; laid out like `out`
   float* out;
   Index out_panel_stride;
+  const float *row_steps, *column_steps;  // what one unit of an int16 is worth
   const char* ahead[2];
   Index ahead_step[2];
 };
@@ -80,7 +63,27 @@ COREVOICE_INLINE void add_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs]
   }
 }
 
-template <int Rows, int Vecs>
+// The same for words of two int16s, with integer sums in the floats' place.
+template <int Vecs>
+COREVOICE_INLINE void add_pair_products(Vec (&sums)[Vecs], const Vec (&weights)[Vecs], const float& pair) {
+#if defined(__AVX2__)
+  Vec inputs;
+  asm volatile("vbroadcastss %1, %0" : "=v"(inputs) : "m"(pair));  // a plain load, which vpbroadcastd is not on Zen
+#else
+  const Vec inputs = (Vec)(Words{} + read<uint32_t>(&pair));
+#endif
+#if COREVOICE_LANES == 8 && !defined(__AVXVNNI__)
+  if constexpr (Vecs == 2) {  // both products before either sum is 4 % faster on Zen 3
+    Vec products;
+    asm volatile("vpmaddwd %4, %2, %3\n\tvpmaddwd %5, %2, %2\n\tvpaddd %3, %0, %0\n\tvpaddd %2, %1, %1"
+                 : "+&x"(sums[0]), "+&x"(sums[1]), "+&x"(inputs), "=&x"(products) : "x"(weights[0]), "x"(weights[1]));
+    return;
+  }
+#endif
+  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) add_int16_products(sums[v], weights[v], inputs);
+}
+
+template <bool Int16, int Rows, int Vecs>
 void multiply_tile(TileJob& job) {
   const auto column = [](int vec, Index panel_stride) {
     return vec * kLanes / kPanel * panel_stride + vec * kLanes % kPanel;
@@ -89,7 +92,7 @@ void multiply_tile(TileJob& job) {
   Vec sums[Rows][Vecs];
   COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)
     COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
-      sums[r][v] = job.start ? load(job.start + r * kPanel + column(v, out_stride)) : Vec{};
+      sums[r][v] = job.start && !Int16 ? load(job.start + r * kPanel + column(v, out_stride)) : Vec{};
 
   const float *a = job.a, *weights = job.weights;
   const char *first = job.ahead[0], *second = job.ahead[1];
@@ -107,7 +110,8 @@ void multiply_tile(TileJob& job) {
         COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) w[v] = load(weights + k * kPanel + column(v, weight_stride));
         COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) {
           const float& value = a[r * kPanel + k];
-          add_products(sums[r], w, value, r % 2 == 0);
+          if constexpr (Int16) add_pair_products(sums[r], w, value);
+          else add_products(sums[r], w, value, r % 2 == 0);
         }
       }
       a += kInputsPerTurn;
@@ -118,20 +122,29 @@ void multiply_tile(TileJob& job) {
   job.ahead[1] = second;
 
   float* const out = job.out;
+  const float *const start = job.start, *const row_steps = job.row_steps, *const column_steps = job.column_steps;
   COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)
-    COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) store(out + r * kPanel + column(v, out_stride), sums[r][v]);
+    COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) {
+      const Index at = r * kPanel + column(v, out_stride);
+      Vec sum = sums[r][v];
+      if constexpr (Int16) {
+        sum = __builtin_convertvector((IntVec)sum, Vec) * load(column_steps + v * kLanes);
+        sum = sum * row_steps[r] + (start ? load(start + at) : Vec{});
+      }
+      store(out + at, sum);
+    }
 }
 
 // Picks the tile that fits the rows and columns left at an edge.
-template <int Rows = kTileRows, int Vecs = kTileVecs>
+template <bool Int16, int Rows = kTileRows, int Vecs = kTileVecs>
 COREVOICE_INLINE void multiply_edge(TileJob& job, Index rows, Index columns) {
   if constexpr (Vecs * kLanes > kPanel) {
-    if (columns < Vecs * kLanes) return multiply_edge<Rows, Vecs - kPanel / kLanes>(job, rows, columns);
+    if (columns < Vecs * kLanes) return multiply_edge<Int16, Rows, Vecs - kPanel / kLanes>(job, rows, columns);
   }
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_edge<Rows - 1, Vecs>(job, rows, columns);
+    if (rows < Rows) return multiply_edge<Int16, Rows - 1, Vecs>(job, rows, columns);
   }
-  multiply_tile<Rows, Vecs>(job);
+  multiply_tile<Int16, Rows, Vecs>(job);
 }
 
 // Columns [first, last) of a packed weight matrix.
@@ -139,23 +152,33 @@ struct Weights {
   const float* data;
   Index depth, columns;
   Index first, last;
+  const float* steps = nullptr;  // of each column, if `depth` counts words of two int16s
   bool in_cache = false;
+
+  static Weights of(const Convolution& conv, Index first, Index last) {
+    const Index depth = conv.weight_steps ? int16_words(conv.channels_in) : conv.channels_in;
+    return {conv.weights, depth, conv.channels_out, first, last, conv.weight_steps};
+  }
 
   const float* slab(Index input, Index column) const {
     return data + input * columns + column / kPanel * min(kSlab, depth - input) * kPanel + column % kPanel;
   }
-  Weights advanced(Index matrices) const { return {data + matrices * depth * columns, depth, columns, first, last}; }
+  Weights advanced(Index matrices) const {
+    return {data + matrices * depth * columns, depth, columns, first, last, steps ? steps + matrices * columns : nullptr};
+  }
 };
 
 // out = start + a · weights, where `start` is null or laid out like `out`, whose column 0 is weights.first.
 // Weights are fetched one step ahead, running on into the matrix that follows; `also` is fetched alongside,
 // or in their place if they are in the cache already.
 // Each sum runs over its inputs in order, so the result does not depend on how the work was divided.
-inline void multiply(Panels a, Index rows, Weights weights, const float* start, Panels out, Upcoming also = {}) {
+// With int16 weights `a` holds words too, and `row_steps` has each row's step.
+inline void multiply(Panels a, const float* row_steps, Index rows, Weights weights, const float* start, Panels out,
+                     Upcoming also = {}) {
   constexpr Index kStride = max(kTileColumns, kPanel);
   const Index row_tiles = ceil_div(rows, kTileRows);
   const Index turns = row_tiles * ceil_div(weights.last - weights.first, kTileColumns) * weights.depth / kInputsPerTurn;
-  TileJob job;
+  TileJob job{};
   job.a_panel_stride = a.panel_stride;
   job.out_panel_stride = out.panel_stride;
   job.ahead[0] = job.ahead[1] = reinterpret_cast<const char*>(also.data ? also.data : a.data);
@@ -177,7 +200,13 @@ inline void multiply(Panels a, Index rows, Weights weights, const float* start, 
         job.a = a.at(row, input);
         job.out = out.at(row, column - weights.first);
         job.start = start ? start + (job.out - out.data) : nullptr;
-        multiply_edge(job, rows - row, weights.last - column);
+        if (weights.steps) {
+          job.row_steps = row_steps + row;
+          job.column_steps = weights.steps + column;
+          multiply_edge<true>(job, rows - row, weights.last - column);
+        } else {
+          multiply_edge<false>(job, rows - row, weights.last - column);
+        }
       }
     }
   }

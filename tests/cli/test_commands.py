@@ -26,7 +26,8 @@ def test_a_chapter_becomes_a_level_file_without_the_network(kokoro, run, hear, t
     samples, rate = decoded(tmp_path / "chapter.wav")
     assert hear(corevoice.Audio(samples, rate)) == "the morning was bright we walked to the station"
     assert loudness(samples, rate)[0] == pytest.approx(-16, abs=0.5)
-    assert out == b"" and "(kokoro, fp32)" in errors and re.search(r"generator 2 +[\d.]+ s +\d+ MB", errors)
+    assert out == b"" and f"(kokoro, {kokoro.precision})" in errors
+    assert re.search(r"generator 2 +[\d.]+ s +\d+ MB", errors)
 
 
 def test_a_warm_start_imports_nothing_heavy(kokoro, run):
@@ -173,7 +174,7 @@ def test_a_document_in_another_language_is_remarked_on(piper, run):
 def test_voices_and_doctor(kokoro, run):
     assert len(lines := run("voices")[0].decode().splitlines()) == 54 and ["bf_emma", "en-gb"] in map(str.split, lines)
     report = json.loads(run("doctor", "--json")[0])
-    assert report["ok"] and "kokoro (fp32): checksum holds" in [finding["detail"] for finding in report["findings"]]
+    assert report["ok"] and "kokoro (lm-fp32): checksum holds" in [finding["detail"] for finding in report["findings"]]
 
 
 def test_pull_list_repair_and_remove(published, run, tmp_path):
@@ -196,6 +197,6 @@ def test_pull_list_repair_and_remove(published, run, tmp_path):
 
 
 def test_bench_reports_each_figure(kokoro, run):
-    [row] = json.loads(run("bench", "kokoro", "--runs", "1", "--json")[0])["rows"]
+    [row] = json.loads(run("bench", "kokoro", "--precision", "fp32", "--runs", "1", "--json")[0])["rows"]
     assert row["precision"] == "fp32" and "generator 1" in row["stage_seconds"]
     assert min(row[name] for name in ("load_seconds", "first_audio_seconds", "real_time_factor", "peak_memory_mb")) > 0

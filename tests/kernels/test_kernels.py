@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from corevoice.kernels import (
     Engine,
     Intake,
     definitions,
+    in_int16,
+    instruction_sets,
     pack_conv,
     pack_linear,
     pack_recurrent,
@@ -28,6 +31,11 @@ def engine(request):
     return Engine(2, request.param)
 
 
+@pytest.fixture(scope="module", params=[name for name in instruction_sets() if "+" not in name or "vnni" in name])
+def integer_engine(request):
+    return Engine(2, request.param)
+
+
 def normal(rng, *shape):
     return rng.standard_normal(shape, dtype=np.float32)
 
@@ -36,6 +44,47 @@ def normal(rng, *shape):
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(data=st.data())
 def test_convolution_with_any_shape_and_fused_work(engine, method, data):
+    check_convolution(engine, method, data, lambda conv: conv, decibels=100, moments_within=(1e-3, 1e-4))
+
+
+@pytest.mark.parametrize("method", METHOD_TAPS)
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(data=st.data())
+def test_int16_convolution_with_any_shape_and_fused_work(integer_engine, method, data):
+    decibels = 50 if "winograd" in method else 64  # Winograd's transforms magnify rounding
+    check_convolution(integer_engine, method, data, in_int16, decibels, moments_within=(0.05, 0.05))
+
+
+@pytest.mark.parametrize("inputs", [16, 48, 1104])
+def test_int16_products_are_exact_but_for_the_rounding(integer_engine, inputs):
+    rng = np.random.default_rng(inputs)
+    x, weight = normal(rng, 170, inputs) * 10 ** normal(rng, 170, 1), normal(rng, 48, inputs, 3)
+    out = integer_engine.conv(x, in_int16(pack_conv(weight, None, "direct")), dilation=2)
+    rounded = definitions.round_to_int16(x, 1), definitions.round_to_int16(weight, 1)
+    assert (
+        snr(out, definitions.conv(*rounded, 0, dilation=2)) > 88 > snr(out, definitions.conv(x, weight, 0, dilation=2))
+    )
+
+
+@pytest.mark.parametrize("method", ["direct", "fft16"])
+@pytest.mark.parametrize("size", [0, 1e-10, 1, -1e12])
+@pytest.mark.parametrize("active", [1, 1024])
+def test_int16_sums_do_not_overflow_when_inputs_and_weights_line_up(integer_engine, method, size, active):
+    pattern = (np.arange(1024) < active).astype(np.float32)
+    x = np.outer(size * np.cos(np.arange(40) * np.pi / 4 + 0.3), pattern).astype(np.float32)
+    weight = np.tile(pattern[:, None], (16, 1, 3))
+    out = integer_engine.conv(x, in_int16(pack_conv(weight, None, method)))
+    assert snr(out, definitions.conv(x, weight, 0)) > 55 if size else not out.any()
+
+
+def test_int16_passes_nan_on(integer_engine):
+    x, weight = np.ones((4, 32), np.float32), np.ones((16, 32), np.float32)
+    x[2, 3] = weight[5, 7] = np.nan
+    out = integer_engine.conv(x, in_int16(pack_linear(weight, None)))
+    assert np.array_equal(np.isnan(out), (np.arange(4) == 2)[:, None] | (np.arange(16) == 5))
+
+
+def check_convolution(engine, method, data, stored, decibels, moments_within):
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
     taps = data.draw(st.integers(*METHOD_TAPS[method]))
     rows = data.draw(st.integers(1, 40) | st.integers(41, 3000))
@@ -58,10 +107,11 @@ def test_convolution_with_any_shape_and_fused_work(engine, method, data):
     out, moments = normal(rng, rows_out, outputs), np.empty((2, outputs), np.float32)
     expected = definitions.conv(x, weight, bias, intake, rows=rows_out, **options) + accumulate * out
 
-    engine.conv(x, pack_conv(weight, bias, method), intake, out=out, accumulate=accumulate, moments=moments, **options)
+    conv = stored(pack_conv(weight, bias, method))
+    engine.conv(x, conv, intake, out=out, accumulate=accumulate, moments=moments, **options)
 
-    assert snr(out, expected) > 100
-    np.testing.assert_allclose(moments, [expected.mean(axis=0), expected.var(axis=0)], rtol=1e-3, atol=1e-4)
+    assert snr(out, expected) > decibels
+    np.testing.assert_allclose(moments, [expected.mean(axis=0), expected.var(axis=0)], *moments_within)
 
 
 @pytest.mark.parametrize("channels", [16, 24, 48, 96, 192, 384])
@@ -77,10 +127,11 @@ def test_plain_vocoder_convolution_at_every_width(engine, channels, taps):
 
 @pytest.mark.parametrize("method", METHOD_TAPS)
 @pytest.mark.parametrize("rows", [50, 9001])
-def test_thread_count_changes_no_bit(engine, method, rows):
+@pytest.mark.parametrize("int16", [False, True])
+def test_thread_count_changes_no_bit(engine, method, rows, int16):
     rng = np.random.default_rng(0)
     x, conv = normal(rng, rows, 64), pack_conv(normal(rng, 96, 64, 3), normal(rng, 96), method)
-    results = set()
+    conv, results = in_int16(conv) if int16 else conv, set()
     for threads in (1, 2, 3, 8):
         moments = np.empty((2, 96), np.float32)
         out = Engine(threads, engine.instruction_set).conv(x, conv, dilation=3, moments=moments)
@@ -146,6 +197,7 @@ SQUARE = pack_conv(np.ones((16, 16, 3), np.float32), None)
         (lambda engine: engine.conv(ONES, SQUARE, Intake(scale=ONES[0, :4])), "per-channel"),
         (lambda engine: engine.conv(ONES, SQUARE, dilation=0), "out of range"),
         (lambda engine: engine.conv(ONES, SQUARE, moments=ONES.copy()), "moments"),
+        (lambda engine: engine.conv(ONES, replace(in_int16(SQUARE), steps=ONES)), "steps do not fit"),
         (lambda engine: engine.lstm(np.ones((2, 128), np.float32), ONES[:2]), "weights do not fit"),
     ],
 )

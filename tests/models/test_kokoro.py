@@ -29,7 +29,7 @@ def reference(oracle):
 @pytest.mark.parametrize("instruction_set", VECTOR_TARGETS)
 def test_every_stage_matches_the_graph(reference, instruction_set, monkeypatch):
     monkeypatch.setenv("COREVOICE_ISA", instruction_set)
-    model = corevoice.load("kokoro")._model
+    model = corevoice.load("kokoro", "fp32")._model
     assert model.runtime.engine.instruction_set == instruction_set
     pairs = kokoro_stage_pairs(model._network, reference, PHONEMES, "af_heart")
     levels = {stage: snr(ours, theirs) for stage, ours, theirs in pairs}
@@ -46,8 +46,30 @@ def test_a_whole_pass_matches_the_graph(kokoro, oracle, phonemes, voice, speed):
     assert band_distance(ours, theirs) <= 1.0
 
 
+@pytest.mark.parametrize("voice", ["af_heart", "am_onyx", "bf_lily"])
+def test_acoustic_int16_keeps_the_timing_and_nearly_the_waveform_of_fp32(voice):
+    exact, rounded = (corevoice.load("kokoro", mode).render(PHONEMES, voice) for mode in ("fp32", "acoustic_int16"))
+    assert 40 < snr(rounded.samples, exact.samples) < 100
+    assert band_distance(rounded.samples, exact.samples) < 0.05
+
+
+def test_every_stage_in_int16_stays_near_the_graph(reference):
+    pairs = kokoro_stage_pairs(corevoice.load("kokoro", "int16")._model._network, reference, PHONEMES, "af_heart")
+    levels = {stage: snr(ours, theirs) for stage, ours, theirs in pairs}
+    assert min(levels.values()) > 45, levels
+
+
+@pytest.mark.parametrize(
+    ("precision", "message"),
+    [("full_int8", "Choose auto, fp32, int16, acoustic_int16"), ("generator=bf16", "takes fp32 or int16")],
+)
+def test_a_precision_that_it_lacks_is_refused_with_those_that_it_has(precision, message):
+    with pytest.raises(corevoice.InputError, match=message):
+        corevoice.load("kokoro", precision)
+
+
 def test_thread_count_changes_no_bit():
-    one, three = (corevoice.load("kokoro", "fp32", threads).render("həlˈO wˈɜɹld.") for threads in (1, 3))
+    one, three = (corevoice.load("kokoro", "auto", threads).render("həlˈO wˈɜɹld.") for threads in (1, 3))
     assert np.array_equal(one.samples, three.samples)
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
-from measures import VECTOR_TARGETS, snr
+from measures import VECTOR_TARGETS, band_distance, snr
 from onnx import helper, numpy_helper
 from oracles import piper_without_noise
 
@@ -20,8 +20,14 @@ def test_native_output_matches_the_graph(published, name, monkeypatch, caplog):
     expected = piper_without_noise(published(name)[0], PHONEMES, speed=1.25)
     for instruction_set in VECTOR_TARGETS:
         monkeypatch.setenv("COREVOICE_ISA", instruction_set)
-        assert snr(corevoice.load(name).render(PHONEMES, speed=1.25, **QUIET).samples, expected) > 60
+        assert snr(corevoice.load(name, "fp32").render(PHONEMES, speed=1.25, **QUIET).samples, expected) > 60
     assert "runs whole" not in caplog.text
+
+
+@pytest.mark.parametrize("precision", ["int16", "decoder=int16"])
+def test_int16_stays_near_fp32(precision):
+    exact, rounded = (corevoice.load("piper", mode).render(PHONEMES).samples for mode in ("fp32", precision))
+    assert 35 < snr(rounded, exact) < 100 and band_distance(rounded, exact, 22050) < 0.05
 
 
 def test_the_seed_chooses_the_noise(piper):
@@ -103,7 +109,7 @@ def add_speakers(graph):
 
 def test_a_local_voice_with_speakers(own_voice, caplog):
     path = own_voice(add_speakers, num_speakers=3, speaker_id_map={"Ada": 0, "Bo": 2})
-    tts = corevoice.load(path)
+    tts = corevoice.load(path, "fp32")
     assert "runs whole" not in caplog.text
     assert tts.voices == ["Ada", "1", "Bo"]
     ada, bo = (piper_without_noise(path, PHONEMES, speaker=speaker) for speaker in (0, 2))

@@ -5,7 +5,15 @@ from corevoice.kernels.arrays import PANEL, Floats, Workspace, pad_axis, padded
 from corevoice.kernels.cache import Cache
 from corevoice.kernels.cpu import instruction_sets, usable_threads
 from corevoice.kernels.engine import Engine, Intake, Turn
-from corevoice.kernels.packing import LAYOUT_VERSION, PackedConv, pack_conv, pack_linear, pack_recurrent, polyphase
+from corevoice.kernels.packing import (
+    LAYOUT_VERSION,
+    PackedConv,
+    in_int16,
+    pack_conv,
+    pack_linear,
+    pack_recurrent,
+    polyphase,
+)
 
 __all__ = [
     "LAYOUT_VERSION",
@@ -19,6 +27,7 @@ __all__ = [
     "PackedConv",
     "Turn",
     "Workspace",
+    "in_int16",
     "instruction_sets",
     "pack_conv",
     "pack_linear",

@@ -32,6 +32,7 @@ class Engine:
         self,
         x: Floats,
         weights: Floats,
+        steps: Floats | None,
         bias: Floats,
         out: Floats,
         method: str,

@@ -50,6 +50,12 @@ def conv(
     return gain * (y if residual is None else y + residual)
 
 
+def round_to_int16(values: Array, axis: int) -> Array:
+    """Each vector along `axis` as int16 products see it. The tiled methods round so after their transforms."""
+    step = np.sqrt(np.square(values, dtype=np.float64).sum(axis=axis, keepdims=True) + 1e-30) / 32000
+    return np.rint(values / step) * step
+
+
 def lstm(gates: Array, recurrent: Array) -> Array:
     rows, directions, hidden = len(gates), len(recurrent), recurrent.shape[2]
     out = np.zeros((rows, directions, hidden))

@@ -48,6 +48,11 @@ class Engine:
         self.instruction_set = instruction_set or chosen_instruction_set()
         self._native = _native.Engine(self.instruction_set, self.threads)
 
+    @property
+    def gains_by_int16(self) -> bool:
+        """Whether int16 takes fewer instructions than fp32 here. It does not on NEON, or on AVX-512 without VNNI."""
+        return self.instruction_set.startswith(("avx2", "avx512+vnni", "portable+ssse3"))
+
     def conv(
         self,
         x: Floats,
@@ -76,7 +81,7 @@ class Engine:
         if pad is None:
             pad = (conv.taps - 1) * dilation // 2
         self._native.convolve(
-            x, conv.weights, conv.bias, out, conv.method, conv.taps, dilation, pad,
+            x, conv.weights, conv.steps, conv.bias, out, conv.method, conv.taps, dilation, pad,
             *intake, gelu, residual, gain, accumulate, moments,
         )  # fmt: skip
         return out

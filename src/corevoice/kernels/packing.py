@@ -1,14 +1,17 @@
 """Rearranges a checkpoint's weights into the layout that native/kernels.h describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corevoice.kernels.arrays import PANEL, Floats, empty, pad_axis
 from corevoice.kernels.tiles import weight_transform
 
 LAYOUT_VERSION = 3  # raise it when the layout or a transform changes, so that prepared weights are made again
 _SLAB, _LEAN_SLAB = 256, 128
+_LONGEST_COLUMN = 32000  # native/target/int16.h says why
 _TINY = 1e-30  # smaller weights become zero: they would make denormal products, which are slow
 
 
@@ -18,6 +21,7 @@ class PackedConv:
     bias: Floats  # [channels out]
     method: str
     taps: int
+    steps: Floats | None = None  # [products, channels out]: a unit's worth, if each float's bits are two int16s
 
 
 def best_method(taps: int, channels_in: int, channels_out: int) -> str:
@@ -34,7 +38,7 @@ def best_method(taps: int, channels_in: int, channels_out: int) -> str:
     return "fft16" if taps <= 5 or (taps <= 7 and weights >= 256 * 256) else "fft32"
 
 
-def _pack_matrix(matrix: Floats) -> Floats:
+def _pack_matrix(matrix: NDArray[Any]) -> NDArray[Any]:
     """[inputs, outputs], both multiples of 16, to one flat matrix."""
     slabs = [matrix[first : first + _SLAB] for first in range(0, len(matrix), _SLAB)]
     return np.concatenate([slab.reshape(len(slab), -1, PANEL).transpose(1, 0, 2).ravel() for slab in slabs])
@@ -64,6 +68,38 @@ def _interleaved_taps(weight: Floats) -> Floats:
     slabs = [panels[:, first : first + _LEAN_SLAB].ravel() for first in range(0, channels_in, _LEAN_SLAB)]
     np.concatenate(slabs, out=packed.ravel())
     return packed
+
+
+def in_int16(conv: PackedConv) -> PackedConv:
+    """The same convolution with 16-bit integer products."""
+    channels_out = len(conv.bias)
+    if conv.method == "winograd8_lean":  # integers cannot be transformed as they are used
+        return in_int16(pack_conv(_plain_taps(conv), conv.bias, "winograd8"))
+    pairs = -(-conv.weights.shape[1] // (channels_out * 2 * PANEL))
+    packed, steps = empty(len(conv.weights), pairs * PANEL * channels_out), empty(len(conv.weights), channels_out)
+    for flat, words, step in zip(conv.weights, packed, steps, strict=True):
+        matrix = _unpack_matrix(flat, channels_out)
+        length = np.sqrt(np.square(matrix, dtype=np.float64).sum(axis=0))
+        step[:] = np.where(length < 1e-15, 0, length / _LONGEST_COLUMN)
+        units = np.zeros((pairs * 2 * PANEL, channels_out), np.int16)
+        with np.errstate(invalid="ignore"):  # a NaN stays in its column's step
+            units[: len(matrix)] = np.rint(matrix / np.where(step == 0, 1, step))
+        paired = np.ascontiguousarray(units.reshape(pairs, 2, PANEL, channels_out).transpose(0, 2, 3, 1))
+        words.view(np.uint32)[:] = _pack_matrix(paired.view(np.uint32).reshape(-1, channels_out))
+    return replace(conv, weights=packed, steps=steps)
+
+
+def _unpack_matrix(flat: Floats, outputs: int) -> Floats:
+    slabs = np.split(flat, range(_SLAB * outputs, len(flat), _SLAB * outputs))
+    return np.vstack([s.reshape(outputs // PANEL, -1, PANEL).transpose(1, 0, 2).reshape(-1, outputs) for s in slabs])
+
+
+def _plain_taps(conv: PackedConv) -> Floats:
+    """Undoes `_interleaved_taps`."""
+    flat, outputs = conv.weights.ravel(), len(conv.bias)
+    size = _LEAN_SLAB * outputs * conv.taps
+    slabs = [s.reshape(outputs // PANEL, -1, conv.taps, PANEL) for s in np.split(flat, range(size, len(flat), size))]
+    return np.concatenate(slabs, axis=1).transpose(0, 3, 1, 2).reshape(outputs, -1, conv.taps)
 
 
 def pack_linear(weight: Floats, bias: Floats | None) -> PackedConv:

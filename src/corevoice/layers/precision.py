@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from typing import Literal
 
 from corevoice._errors import InputError, unknown
 
@@ -21,7 +21,11 @@ MODES: dict[str, tuple[Storage, Storage]] = {
     "int4": ("int4", "int8"),
 }
 # For models that are mostly convolutions. docs/models.md says why they have no narrower mode.
-CONVOLUTION_MODES: dict[str, tuple[Storage, Storage]] = {"fp32": ("fp32", "fp32"), "int16": ("int16", "int16")}
+CONVOLUTION_MODES: dict[str, tuple[Storage, Storage]] = {
+    "fp32": ("fp32", "fp32"),
+    "int16": ("int16", "int16"),
+    "acoustic_int16": ("fp32", "int16"),
+}
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Precision:
             if storage not in choices:
                 cure = f"{component} takes {', '.join(choices[:-1])} or {choices[-1]}."
                 raise unknown("precision", storage, choices, cure)
-            if named.setdefault(component, cast(Storage, storage)) != storage:
+            if named.setdefault(component, storage) != storage:
                 raise InputError(f"The precision {setting!r} sets {component} twice. Give it once.")
         storages = {name: named.get(name, "fp32") for name in components}
         spelled = ",".join(f"{name}={storage}" for name, storage in storages.items())

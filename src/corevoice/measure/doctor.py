@@ -11,7 +11,7 @@ import psutil
 
 from corevoice._errors import Error
 from corevoice.audio.playback import output_device
-from corevoice.kernels import Engine, Intake, Layer, definitions, instruction_sets, pack_conv
+from corevoice.kernels import Engine, Intake, Layer, definitions, in_int16, instruction_sets, pack_conv
 from corevoice.kernels.strips import Format
 from corevoice.measure.machine import cpu_name
 from corevoice.store.home import home
@@ -60,6 +60,9 @@ def _kernels_agree(engine: Engine) -> bool:
     x, weight = random.standard_normal((500, 32), np.float32), random.standard_normal((32, 32, 7), np.float32)
     snake = Intake(snake_alpha=x[0])
     pairs = [(engine.conv(x, pack_conv(weight, x[1]), snake), definitions.conv(x, weight, x[1], snake))]
+    rounded = definitions.conv(definitions.round_to_int16(x, 1), definitions.round_to_int16(weight, 1), x[1])
+    # A value that lies between two integers may be rounded the other way, so this one is held ten times less tightly.
+    pairs.append((engine.conv(x, in_int16(pack_conv(weight, x[1], "direct")), gain=0.1), rounded / 10))
     for format in get_args(Format):
         packed = engine.pack(x[:64], format)
         found = engine.linear(Layer(packed, format, 32, 64, None, None, "none"), x[:13], np.empty((13, 64), np.float32))

@@ -15,9 +15,9 @@ class Collection(SpeechModel):
     """A voice is a model's name, or `name:speaker`. Each is fetched when it is first used."""
 
     def __init__(self, default: Entry, runtime: Runtime, open_member: Callable[[Entry], SpeechModel]) -> None:
-        super().__init__(default.family, runtime)
-        self._default, self._open_member = default, open_member
-        self._members: dict[str, SpeechModel] = {}
+        first = open_member(default)
+        super().__init__(default.family, runtime, first.setting)
+        self._default, self._open_member, self._members = default, open_member, {default.name: first}
 
     def prepare(self, verify: bool = False) -> None:
         self._member(self._default).prepare(verify)

@@ -1,22 +1,24 @@
 """Kokoro-82M."""
 
-import functools
 import hashlib
 import json
 import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from corevoice._errors import InputError
 from corevoice._files import as_path
 from corevoice.kernels import Floats
-from corevoice.layers.weights import Weights
+from corevoice.layers.precision import CONVOLUTION_MODES, Precision
+from corevoice.layers.weights import Weights, narrowed
 from corevoice.models.base import Runtime
-from corevoice.models.kokoro.network import SAMPLES_PER_FRAME, Network
+from corevoice.models.kokoro.network import COMPONENTS, SAMPLES_PER_FRAME, Network
 from corevoice.models.kokoro.source import RATE
 from corevoice.models.kokoro.voices import DEFAULT, SHAPE, OwnVoices, PublishedVoices, parse_blend
 from corevoice.models.speech import Rendering, SpeechModel, Voice, VoiceInfo
@@ -44,7 +46,8 @@ class Model(SpeechModel):
     def __init__(
         self, source: Source, runtime: Runtime, voices: str | os.PathLike[str] | None = None, **options: object
     ) -> None:
-        super().__init__(source.name, runtime)
+        auto = "acoustic_int16" if runtime.engine.gains_by_int16 else "fp32"
+        super().__init__(source.name, runtime, Precision.parse(runtime.precision, COMPONENTS, auto, CONVOLUTION_MODES))
         self.refuse_options(options, "voices, a folder")
         self._source = source
         self._network: Network | None = None
@@ -58,15 +61,25 @@ class Model(SpeechModel):
                 with self.runtime.timings.stage("load"):
                     for name in self._voices.names if verify else self._voices.names[:1]:
                         self._voices.table(name)
-                    file = prepared_weights(self._source, self.precision, _RECIPE, self._convert, verify)
-                    self._network = Network(self.runtime.engine, Weights(file), self.runtime.timings)
+                    self._network = Network(self.runtime.engine, self._prepared(verify), self.runtime.timings)
 
-    def _convert(self, checkpoint: Path) -> Iterable[Tensor]:
-        from corevoice.models.kokoro.convert import convert  # importing onnx takes longer than all of a warm start
+    def _prepared(self, verify: bool) -> dict[str, Weights]:
+        opened: list[Any] = []  # the checkpoint, read once however many components need it
 
-        for tokenizer in self._source.files[1:]:
-            _check_symbols(self._source.file(tokenizer))
-        return convert(checkpoint, self.runtime.progress)
+        def convert(component: str, path: Path) -> Iterable[Tensor]:
+            from corevoice.models.kokoro import convert  # importing onnx takes longer than all of a warm start
+
+            if not opened:
+                for tokenizer in self._source.files[1:]:
+                    _check_symbols(self._source.file(tokenizer))
+                opened.append(convert.open_checkpoint(path))
+            tensors = convert.convert(opened[0], component, self.runtime.progress)
+            return narrowed(tensors) if self.setting.storages[component] == "int16" else tensors
+
+        return {
+            name: Weights(prepared_weights(self._source, f"{name}-{storage}", _RECIPE, partial(convert, name), verify))
+            for name, storage in self.setting.storages.items()
+        }
 
     def voices(self) -> list[VoiceInfo]:
         return [VoiceInfo(name, _language_of(name)) for name in self._voices.names]
@@ -84,7 +97,7 @@ class Model(SpeechModel):
         shares = parse_blend(self._default_voice(language) if name is None else name, self._voices.names)
         frontend = KokoroFrontend(language or _language_of(next(iter(shares))), lexicon)
 
-        @functools.cache
+        @cache
         def styles() -> Floats:
             return np.sum([np.float32(share) * self._voices.table(voice) for voice, share in shares.items()], axis=0)
 

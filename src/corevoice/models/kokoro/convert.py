@@ -20,13 +20,21 @@ _STYLE, _WIDTH, _SYMBOLS = 128, 512, 178
 _GENERATOR = "/decoder/decoder/generator"
 
 
-def convert(path: Path, progress: Progress) -> Tensors:
-    reader = _Reader(OnnxCheckpoint(path, "the fp32 export of Kokoro-82M v1.0 by onnx-community"))
-    parts = [reader.albert(), reader.text_encoder(), reader.prosody(), *reader.decoder(), *reader.generator()]
+def open_checkpoint(path: Path) -> OnnxCheckpoint:
+    return OnnxCheckpoint(path, "the fp32 export of Kokoro-82M v1.0 by onnx-community")
+
+
+def convert(checkpoint: OnnxCheckpoint, component: str, progress: Progress) -> Tensors:
+    reader, task = _Reader(checkpoint), f"Preparing the {component}"
+    parts = {
+        "lm": [reader.albert(), reader.prosody()],
+        "decoder": [reader.text_encoder(), *reader.decoder()],
+        "generator": list(reader.generator()),
+    }[component]
     for done, part in enumerate(parts):
-        progress("Preparing weights", done, len(parts))
+        progress(task, done, len(parts))
         yield from part
-    progress("Preparing weights", 1, 1)
+    progress(task, 1, 1)
 
 
 class _Reader:

@@ -1,5 +1,7 @@
 """Kokoro-82M from symbol ids to samples: StyleTTS 2 with an iSTFTNet generator."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from corevoice._errors import Error
@@ -13,20 +15,22 @@ from corevoice.models.kokoro.prosody import Prosody
 from corevoice.models.kokoro.source import HarmonicSource
 
 SAMPLES_PER_FRAME = 600
+COMPONENTS = ("lm", "decoder", "generator")  # lm is all that decides timing and pitch
 
 
 class Network:
     """One pass at a time: the generator's buffers are shared between passes."""
 
-    def __init__(self, engine: Engine, weights: Weights, timings: Timings) -> None:
+    def __init__(self, engine: Engine, components: Mapping[str, Weights], timings: Timings) -> None:
+        lm, decoder, generator = (components[name] for name in COMPONENTS)
         self.timings, space = timings, Workspace()
-        self.albert = Albert(engine, weights / "albert")
-        self.prosody = Prosody(engine, weights / "prosody")
-        self.text_encoder = TextEncoder(engine, weights / "text")
-        self.decoder = Decoder(engine, weights / "decoder")
-        self.source = HarmonicSource(weights / "source")
-        self.stages = [Stage(engine, space, weights / f"generator.{i}", shape) for i, shape in enumerate(STAGES)]
-        self.inverse_stft = InverseStft(engine, weights / "generator")
+        self.albert = Albert(engine, lm / "albert")
+        self.prosody = Prosody(engine, lm / "prosody")
+        self.text_encoder = TextEncoder(engine, decoder / "text")
+        self.decoder = Decoder(engine, decoder / "decoder")
+        self.source = HarmonicSource(generator / "source")
+        self.stages = [Stage(engine, space, generator / f"generator.{i}", shape) for i, shape in enumerate(STAGES)]
+        self.inverse_stft = InverseStft(engine, generator / "generator")
 
     def __call__(self, ids: np.ndarray, style: Floats, speed: float) -> tuple[Floats, np.ndarray]:
         """`ids` has a zero at each end, and `style` is [256]. Returns the samples and each id's frames."""

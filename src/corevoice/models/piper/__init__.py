@@ -10,7 +10,8 @@ import numpy as np
 
 from corevoice._errors import InputError, unknown, within
 from corevoice._reporting import log
-from corevoice.layers.weights import Weights
+from corevoice.layers.precision import CONVOLUTION_MODES, Precision
+from corevoice.layers.weights import Weights, narrowed
 from corevoice.models.base import Runtime
 from corevoice.models.piper.network import Network
 from corevoice.models.piper.sessions import GraphRejected, Request, WholeGraph
@@ -23,6 +24,8 @@ from corevoice.text.piper_config import PiperConfig
 from corevoice.text.user_lexicon import UserLexicon
 
 _RECIPE = 1  # raise it when convert.py changes
+_COMPONENTS = ("flow", "decoder")
+_MODES = {mode: CONVOLUTION_MODES[mode] for mode in ("fp32", "int16")}
 _MOST_PHONEMES = 2000  # attention over one pass grows with the square of this
 
 
@@ -42,7 +45,8 @@ class Model(SpeechModel):
     """Its voices are its speakers, by name or by number."""
 
     def __init__(self, source: Source, runtime: Runtime, **options: object) -> None:
-        super().__init__(source.name, runtime)
+        auto = "int16" if runtime.engine.gains_by_int16 else "fp32"
+        super().__init__(source.name, runtime, Precision.parse(runtime.precision, _COMPONENTS, auto, _MODES))
         self.refuse_options(options, "none when it is loaded")
         self._source = source
         self._network: Network | WholeGraph | None = None
@@ -63,7 +67,9 @@ class Model(SpeechModel):
                     file = prepared_weights(self._source, self.precision, _RECIPE, self._convert, verify)
                     if "graph" in file:
                         why = file.notes("graph")["reason"]
-                        log.warning("%s runs whole on ONNX Runtime, which is slower, because %s", self.name, why)
+                        log.warning(
+                            "%s runs whole on ONNX Runtime, in fp32, which is slower, because %s", self.name, why
+                        )
                         self._network = WholeGraph(file["graph"].tobytes(), engine.threads, timings)
                     else:
                         self._network = Network(engine, Weights(file), timings)
@@ -73,7 +79,8 @@ class Model(SpeechModel):
         from corevoice.models.piper.convert import convert  # importing onnx takes longer than all of a warm start
 
         try:
-            yield from convert(checkpoint, self.runtime.engine, prepared_folder(self.name))
+            tensors = convert(checkpoint, self.runtime.engine, prepared_folder(self.name))
+            yield from narrowed(tensors, lambda name: self.setting.storages.get(name.split(".")[0]) == "int16")
         except GraphRejected as error:
             raise InputError(f"{checkpoint}: {error}") from error
 
