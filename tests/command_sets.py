@@ -9,7 +9,7 @@ from corevoice.assistant.commands import understand
 from corevoice.assistant.home import read_home
 
 DATA = Path(__file__).parent / "assistant/data"
-HOMES = {name: read_home(DATA / f"{name}.json") for name in ("home", "flat") if (DATA / f"{name}.json").exists()}
+HOMES = {name: read_home(DATA / f"{name}.json") for name in ("home", "ranch")}
 
 
 def read_set(path):
@@ -42,9 +42,9 @@ def _short_line(row, home):
                     one.entity_id for one in home.exposed.values() if one.domain == "light" and one.area in areas
                 ]
             elif target.startswith("-"):
-                entities.remove(by_short_id[target[1:]])
+                entities.remove(by_short_id.get(target[1:], target[1:]))
             else:
-                entities.append(target if "." in target else by_short_id[target])
+                entities.append(by_short_id.get(target, target))
         line["expect"].append({"action": action, "entities": entities, "value": value and value.strip(), "name": name})
     return line
 

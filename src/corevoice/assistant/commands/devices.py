@@ -8,7 +8,7 @@ from corevoice.assistant.commands.frames import Frame, read_frame
 from corevoice.assistant.commands.numbers import tidy
 from corevoice.assistant.commands.result import Understanding, act, ask, refuse
 from corevoice.assistant.commands.targets import Wanted, resolve
-from corevoice.assistant.commands.words import Words, find
+from corevoice.assistant.commands.words import Words, find, fits, word_set
 from corevoice.assistant.home import Entity
 
 Step = tuple[str, float | str | None]  # an action and its value
@@ -18,6 +18,9 @@ _DOMAIN_OF = {
     "speed": "fan", "position": "cover", "mute": "media_player", "unmute": "media_player",
 }  # fmt: skip
 _IN_DEGREES = ("degrees", "C", "F")
+_PROPERTY = "(brightness | volume | temperature | speed | position | color)"
+_HANDLING = word_set("take give get bring pull move push roll lift drop")  # said of carrying things, too
+_SUFFICIENT = word_set("turn switch set make change dim brighten mute unmute silence lock want")  # without a target
 _FAN_STEP = 25
 _LARGEST_TEMPERATURE_STEP = 10
 
@@ -33,13 +36,13 @@ def device_command(words: Words, context: Context) -> Understanding | None:
         meant = _MEANINGS.get(entity.domain, _switch)(frame, entity)
         return meant if all(supports(entity, action) for action, _ in meant) else []
 
-    found = resolve(frame.target, _wanted(frame, lambda entity: bool(steps(entity))), context)
+    found = resolve(frame.target, _wanted(frame, words, lambda entity: bool(steps(entity))), context)
     if not isinstance(found, list):
         return found if frame.verb not in ("", "want", "get", "give", "take") or (found and found.pending) else None
     grouped: dict[Step, list[str]] = {}
     for entity in found:
-        if entity.guards_entry and not frame.verb:
-            return None  # "garage door open" may as well be a remark
+        if _may_be_talk(frame, words, entity):
+            return None
         if entity.state == "cool" and frame.change in ("up", "down") and not frame.property and frame.number is None:
             return ask("Warmer or cooler?", "up and down are ambiguous for cooling", frame.target)
         for action, value in steps(entity):
@@ -64,22 +67,45 @@ def _is_an_order(frame: Frame, words: Words, context: Context) -> bool:
             return False
         if frame.joint is None and frame.change in ("on", "off", "open", "close"):
             return False  # "turn on lamp 2"
+    if frame.number is not None and not (frame.target or frame.property or frame.unit or frame.joint or frame.verb):
+        return False
+    if frame.verb in _HANDLING and frame.change in ("on", "off"):
+        return frame.verb == "get" and bool(frame.target) and words[1].text not in ("on", "off", "out")
+    if frame.verb and not (frame.target or find(_PROPERTY, words)):  # "cool", "slow down" and "lighten up" are talk
+        return frame.verb in _SUFFICIENT
     if frame.verb:
-        return not (frame.verb in ("take", "give") and frame.change in ("on", "off") and words[1].text != "some")
+        return not fits("(cool | cut | drop | stop | shut) (it | that | this) [out | off]", words) or bool(
+            context.mentioned
+        )
     if context.asking and frame.change in ("on", "off", "open", "close") and not find("please", words):
+        return False
+    if frame.property == "speed" and not (frame.target or context.mentioned):
         return False
     if words[0].text in ("on", "out", "it", "that", "this", "them") or (not frame.target and frame.change is None):
         return bool(frame.property or context.mentioned) and words[0].text not in ("on", "out")
     return bool(frame.target or frame.property or context.mentioned)
 
 
-def _wanted(frame: Frame, suits: Callable[[Entity], bool]) -> Wanted:
+def _may_be_talk(frame: Frame, words: Words, entity: Entity) -> bool:
+    """As "garage door open", "get the hoover out" and "bring the speaker down" may."""
+    if entity.guards_entry and not frame.verb:
+        return True
+    if frame.change == "off" and find("out", words) and not find("off", words):
+        return entity.domain != "light"
+    moved = frame.change in ("up", "down") and not (frame.property or frame.extent or frame.number)
+    if moved and (frame.verb in _HANDLING or frame.verb in ("put", "throw", "set", "want")):
+        portable = entity.domain in ("light", "media_player", "fan") and not find("(lights | music | sound)", words)
+        return portable or frame.verb == "take"
+    return False
+
+
+def _wanted(frame: Frame, words: Words, suits: Callable[[Entity], bool]) -> Wanted:
     implied = _DOMAIN_OF.get(frame.property or frame.change or "")
     if frame.unit in _IN_DEGREES:
         implied = "climate"
     elif frame.color:
         implied = "light"
-    elif frame.change == "lock" and not frame.target:
+    elif frame.change == "lock" and not frame.target and fits("lock up", words):
         implied = "lock"
     elif not implied and frame.change in ("up", "down") and frame.verb in ("turn", "crank", "pump", "bump"):
         implied = "media_player" if not frame.target or find("(it | that | this)", frame.target) else None
@@ -215,9 +241,12 @@ def _player(frame: Frame, entity: Entity) -> list[Step]:
             return [("unmute" if frame.change == "on" else "mute", None)]
         if find("(music | song | track | playback | podcast | tunes)", frame.target) or "power" not in entity.features:
             return [("media_pause" if frame.change == "off" else "media_resume", None)]
-    if frame.number is not None and not (frame.property or frame.unit or frame.change in ("up", "down")):
-        if entity.device_class == "tv":
-            return []  # a channel, as likely
+    if (
+        entity.device_class == "tv"
+        and frame.number
+        and not (frame.property or frame.unit or frame.change in ("up", "down"))
+    ):
+        return []  # a channel, as likely
     return _level(frame, "set_volume", "volume") or _switch(frame, entity)
 
 

@@ -19,7 +19,7 @@ def _table(meanings: dict[str, str]) -> dict[Texts, Texts]:
 # Each meaning is a change, a property, both or neither.
 _VERBS = _table({
     "": "turn, switch, put, set, make, change, adjust, flip, flick, bring, get, want, pop, bump, crank, knock, take, "
-        "pull, roll, move, nudge, push, stick, whack, power, dial, tone, give me, shove, wind",
+        "pull, roll, move, nudge, push, stick, whack, power, dial, tone, give me, shove, wind, chuck, throw, hit, slap, bung",
     "on": "start, start up, fire up, enable, activate, power up, run, light up, boot up, illuminate",
     "off": "kill, cut, stop, disable, deactivate, shut off, shut down, power down, extinguish, douse",
     "up": "raise, increase, boost, up, lift, pump up",

@@ -10,7 +10,7 @@ from corevoice.assistant.commands.numbers import NUMBER
 from corevoice.assistant.commands.result import Understanding, act, ask
 from corevoice.assistant.commands.targets import Wanted, resolve
 from corevoice.assistant.commands.vocabulary import PLACES, QUESTION_WORDS, THINGS, VERBS
-from corevoice.assistant.commands.words import Words, as_written, find, fits, leading, match, texts
+from corevoice.assistant.commands.words import Words, as_written, find, fits, leading, match, split_words, texts
 from corevoice.assistant.home import Entity
 
 _MUSICAL = (
@@ -32,9 +32,13 @@ _PLAY = (
     "(put | throw | stick | pop) $guess on [$place]",
 )
 _ADD = (
-    "(add | put | stick | pop | write [down] | jot [down] | note [down] | throw | chuck | place | include | get) $item "
+    "(add | put | stick | pop | write [down] | jot [down] | note [down] | throw | chuck | place | include | get | want) $item "
     "(to | on | onto | in | into | on to | down on) $list",
     "(add | put) (to | on) $list",
+)
+_RUN_OUT = (
+    "((we | i) (are | am | have run | ran) out of | we have no | want) $item [so | and] [(can | could) you | please] "
+    "(add | put | stick) (it | them | that | some) $rest"
 )
 _NOT_AN_ITEM = (
     "(it | that | this | them | those | these | nothing | everything | me | him | her | what ... | no ... | not ...)"
@@ -64,6 +68,8 @@ def play(words: Words, context: Context) -> Understanding | None:
 
 def add_to_list(words: Words, context: Context) -> Understanding | None:
     wanted = Wanted(partial(supports, action="list_add"))
+    if slots := match(_RUN_OUT, words):
+        words = split_words("add") + slots["item"] + slots["rest"]
     if slots := match(_ADD[1], words):
         for end in range(len(slots["list"]), 0, -1):  # "add to the shopping list milk"
             name, item = slots["list"][:end], slots["list"][end:]
@@ -107,6 +113,14 @@ def _is_where(words: Words, wanted: Wanted, context: Context) -> bool:
 
 
 def _is_a_title(query: Words, context: Context) -> bool:
+    if not any(word.written[:1].isupper() for word in query):
+        vague = (
+            context.cased
+            and len(query) > 1
+            and not (find(_MUSICAL, query) or leading("(some | something | my)", query))
+        )
+        if vague or leading("(it | that | them | him | her | your)", query):
+            return False  # "play your cards right"
     if fits(_NOT_MUSIC, query) or _runs_on(query, context) or len(query) > 14:
         return False
     if (
@@ -114,10 +128,8 @@ def _is_a_title(query: Words, context: Context) -> bool:
         and query[0].written.islower()
     ):
         return False
-    if (
-        any(find(template, query[1:]) for template in (LATER, DURATION))
-        or (fits(f"{LATER} ...", query)
-        and query[0].text in ("in", "at"))
+    if any(find(template, query[1:]) for template in (LATER, DURATION)) or (
+        fits(f"{LATER} ...", query) and query[0].text in ("in", "at")
     ):
         return False
     if find(

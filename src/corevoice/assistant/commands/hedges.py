@@ -1,7 +1,7 @@
 """Words that make a sentence something other than an order for now. They give the reason, and stop all guessing."""
 
 from corevoice.assistant.commands.numbers import NUMBER
-from corevoice.assistant.commands.vocabulary import QUESTION_WORDS, SUBJECTS
+from corevoice.assistant.commands.vocabulary import GERUNDS, QUESTION_WORDS, SUBJECTS
 from corevoice.assistant.commands.words import Words, find, leading
 
 _DAYS = "monday | tuesday | wednesday | thursday | friday | saturday | sunday"
@@ -9,7 +9,7 @@ _DAY_PART = "(morning | afternoon | evening | night | weekend | week | month | y
 _SPAN = "(second | seconds | minute | minutes | hour | hours | day | days | week | weeks | while | bit | moment)"
 _HOW_MANY = f"[about] [{NUMBER} | a | an | half | couple | few | of | and | quarter | little | another | the | next]*"
 
-NEGATION = "(dont | not | never | no | neither | nor | without | didnt | doesnt | wont | shouldnt | mustnt | cant | wouldnt | isnt | arent | avoid)"
+NEGATION = f"(dont | not | never | no | neither | nor | without | didnt | doesnt | wont | shouldnt | mustnt | cant | wouldnt | isnt | arent | avoid | (stop | quit) ({' | '.join(GERUNDS)}))"
 LATER = (
     f"(tomorrow | tonight | later | soon | shortly | afterwards | overnight | daily | oclock | pm | {NUMBER} (am | a m | p m) | {_DAYS} "
     f"| (in | after | within) {_HOW_MANY} {_SPAN} | (at | by | around) ({NUMBER} | half | quarter | noon | midnight | midday | night "

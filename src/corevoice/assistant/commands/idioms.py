@@ -52,6 +52,7 @@ _IDIOMS = (
     ("vacuum_start", f"(get | set | start) $target (going | started | running | {_CLEANING})"),
     ("vacuum_start", "send $target (out | round | around)"),
     ("vacuum_start", "send out $target"),
+    ("vacuum_start", "give the (house | floor | floors | place) a [quick] (hoover | vacuum)"),
     ("turn_on", "get $target (going | started | running)"),
 )
 _ACTIVATE = (

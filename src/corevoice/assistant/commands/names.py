@@ -116,9 +116,9 @@ class Names:
         cools = any("ac" in name for name in said)
         for kind, domains in KINDS.items():
             classes = domains.get(domain)
-            if classes is not None and (not classes or entity.device_class in classes):
-                if not (kind == "heating" and cools):
-                    self.by_word[kind].add(entity.entity_id)
+            belongs = classes is not None and (not classes or entity.device_class in classes)
+            if belongs and not (kind == "heating" and cools):
+                self.by_word[kind].add(entity.entity_id)
         return None
 
     def _add_place(self, names: Texts, areas: set[str]) -> None:

@@ -58,7 +58,7 @@ def read_count(said: Texts, at: int, units: Texts) -> tuple[float, int] | None:
         end = found[1] + (_word(said, found[1]) == "of")
         found = found[0], end + (_word(said, end) in ("a", "an"))
     else:
-        found = read_number(said, at) or ((1, at + 1) if _word(said, at) in ("a", "an") else None)
+        found = read_number(said, at) or ((1, at + 1) if _word(said, at) in ("a", "an", "another") else None)
     if found and _word(said, found[1]) in ("more", "extra"):
         found = found[0], found[1] + 1
     return found if found and _word(said, found[1]) in units else None
@@ -73,7 +73,7 @@ def read_duration(said: Texts, at: int) -> tuple[float, int] | None:
             break
         part, end = _and_a_part(said, found[1] + 1)
         total, last_unit = total + (found[0] + part) * unit, unit
-    if last_unit in (60, 3600) and (rest := _whole(said, end)) and 5 <= rest[0] < 60:
+    if last_unit in (60, 3600) and (rest := _whole(said, end + (_word(said, end) == "and"))) and 5 <= rest[0] < 60:
         following = _word(said, rest[1])
         if following not in SECONDS and following not in ("percent", "degrees"):
             total, end = total + rest[0] * (last_unit or 0) / 60, rest[1]

@@ -38,6 +38,8 @@ _OF_STATE = (
     "(did | have) (i | we | you | anyone | someone | somebody) [remember to] (lock | locked | close | closed | shut | (turn | turned | switch | switched) (on | off)) $target",
     "(did | have) (i | we | you | anyone | someone | somebody) (turn | turned | switch | switched) $target (on | off)",
     "did $target (finish | stop)",
+    f"$target [is | are] {_STATE} (isnt it | arent they | is it | are they)",
+    f"$target (is | are) {_STATE} (right | correct)",
     "[what is] [the] [current] (state | status | brightness | position | speed | volume | color | level | setting) (of | on) $target",
     "what [temperature | speed | brightness | volume | color | level | position] (is | are) $target (set to | set at | set on | at | on | doing | reading | saying)",
     "what (temperature | speed | brightness | volume | color | level | position | state) (is | are) $target [in]",

@@ -15,7 +15,16 @@ from corevoice.assistant.commands.numbers import SECONDS, SMALL, TENS, Texts
 from corevoice.assistant.commands.result import Understanding
 from corevoice.assistant.commands.sentence import read_sentence
 from corevoice.assistant.commands.sounds import OTHER_VOWEL, distance, joined_sound, sound, tolerance
-from corevoice.assistant.commands.vocabulary import COLORS, DETERMINERS, PLACES, QUESTION_WORDS, SUBJECTS, THINGS, VERBS
+from corevoice.assistant.commands.vocabulary import (
+    COLORS,
+    DETERMINERS,
+    GERUNDS,
+    PLACES,
+    QUESTION_WORDS,
+    SUBJECTS,
+    THINGS,
+    VERBS,
+)
 from corevoice.assistant.commands.words import Word, Words, texts, word_set
 
 # Short words of the grammar are too near to others to be found by distance, so what is heard for them is listed.
@@ -28,9 +37,9 @@ _HEARD_FOR = {
     "lock": "look, luck, log, loch, lok", "dim": "tim, dem, din, gym, jim, deem, dime, them", "add": "ad",
     "next": "necks, nest, text", "skip": "skit, ship", "mute": "moot, newt, mewt", "raise": "rays, raze",
     "brighten": "bright in, bright and, britain, bright on", "resume": "presume, re zoom", "cancel": "council, counsel",
-    "timer": "time her, time or, time are, tamer, thymer, time a", "time": "thyme", "weather": "whether, wether",
+    "timer": "time her, time or, time are, tamer, thymer, time a, time", "time": "thyme", "weather": "whether, wether",
     "hour": "our", "hours": "ours", "minutes": "minuets, minis", "red": "read", "blue": "blew", "white": "wight",
-    "percent": "present, per sent, purse sent", "degrees": "decrees, the grease", "door": "drawer", "the": "da, de, thee",
+    "percent": "present, per sent, purse sent", "degrees": "decrees, the grease", "door": "drawer, store", "volume": "valium", "the": "da, de, thee",
     "tv": "tea v, tee vee, teevee, tea vee", "ac": "a sea, a see, ay see", "except": "accept", "here": "hear",
     "please": "pleas, police", "all": "awl", "week": "weak", "date": "dait", "pink": "pinks", "halfway": "half weigh",
 }  # fmt: skip
@@ -47,7 +56,7 @@ _KEYWORDS = {
     )
 }
 COMMON = (
-    GRAMMAR | VERBS | DETERMINERS | QUESTION_WORDS | SUBJECTS | COLORS | {*SMALL, *TENS, *SECONDS, *_KEYWORDS.values()}
+    GRAMMAR | VERBS | {*GERUNDS} | DETERMINERS | QUESTION_WORDS | SUBJECTS | COLORS | {*SMALL, *TENS, *SECONDS, *_KEYWORDS.values()}
     | word_set("and then but in of for at by all every both except them here everything house me us an with from there hundred song track next")
 )  # fmt: skip
 _LISTED_COST = 0.2
@@ -98,10 +107,12 @@ def _is_safe(found: Understanding, trial: tuple[_Edit, ...], words: Words, conte
         return exact
     if any(action.action == "play_music" for action in found.actions):
         return all(edit.start > 1 and edit.meant[0] not in COMMON for edit in trial)
-    whole = sum(edit.end - edit.start for edit in trial) == len(words)
-    return not whole or all(
-        joined_sound(texts(words[edit.start : edit.end])) == joined_sound(edit.meant) for edit in trial
-    )
+
+    def is_edge(at: int) -> bool:
+        return at in (0, len(words)) or words[at].after_pause or words[at].text in VERBS
+
+    alone = (edit for edit in trial if is_edge(edit.start) and is_edge(edit.end))
+    return all(joined_sound(texts(words[edit.start : edit.end])) == joined_sound(edit.meant) for edit in alone)
 
 
 def _edited(words: Words, trial: tuple[_Edit, ...]) -> Words:
@@ -132,6 +143,8 @@ def _edits(said: Texts, names: Names) -> Iterator[_Edit]:
 
 
 def _sound_alikes(heard: Texts, strange: list[str], sounds: list[str], names: Names) -> Iterator[tuple[float, Texts]]:
+    if len(heard) > 1 and stem("".join(heard)) in names.known:
+        yield 0, ("".join(heard),)
     key = joined_sound(heard)
     # A word that means something in a home stands for itself, unless another sounds all but the same.
     meaningful = any(stem(word) in PLACES or stem(word) in THINGS or word.endswith("room") for word in strange)
@@ -151,10 +164,10 @@ def _sound_alikes(heard: Texts, strange: list[str], sounds: list[str], names: Na
 
 def _keeps_every_word(heard: Texts, meant: Texts, cost: float) -> bool:
     """Joining must not swallow a word, as "lamp b" for "lamp" would, nor may an ending be dropped from a verb."""
-    if stems(heard) == stems(meant) or (meant[0] in COMMON and heard[-1].endswith(("ed", "ing", "ens"))):
+    if stems(heard) == stems(meant) or (meant[0] in _KEYWORDS.values() and heard[-1].endswith(("ed", "ing", "ens"))):
         return False
     if len(heard) == 1:
-        return meant != ("unlock",)
+        return meant not in (("unlock",), ("lock",))
     key = joined_sound(meant)
     return all(distance(joined_sound(part), key) > cost + 0.1 for part in (heard[1:], heard[:-1])) and not set(
         stems(heard)

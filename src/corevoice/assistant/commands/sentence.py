@@ -17,7 +17,7 @@ from corevoice.assistant.commands.questions import question
 from corevoice.assistant.commands.result import Understanding, act
 from corevoice.assistant.commands.timers import timer_command
 from corevoice.assistant.commands.vocabulary import COLORS, DETERMINERS, VERBS
-from corevoice.assistant.commands.words import Words, find, fits, leading, match
+from corevoice.assistant.commands.words import Words, find, fits, leading, match, split_words
 
 _MOST_JOINTS = 8
 _JOINT = "(and then | and also | and after that | and | then | after that | plus | but)"
@@ -32,6 +32,8 @@ def read_sentence(words: Words, context: Context) -> Understanding | None:
         unwanted = _clause(slots["unwanted"], context)
         if unwanted and unwanted.actions and slots["wanted"][0].text in VERBS:
             return _clauses(slots["wanted"], remembering(unwanted.actions, context), {})
+    if slots := match("$order (but | and) (leave | keep) $spared (on | off | open | closed | shut | alone)", words):
+        return _clause(slots["order"] + split_words("except") + slots["spared"], context)
     span = find(_CORRECTION, words[1:])
     if span and 1 + span[1] < len(words):
         corrected = _corrected(words[: 1 + span[0]], words[1 + span[1] :], context)
@@ -70,7 +72,9 @@ def _clauses(words: Words, context: Context, known: dict[int, Understanding | No
         if end == start and not rest[0].after_pause and any(one.action == "play_music" for one in first.actions):
             continue  # a title may hold a command
         if len(rest) not in known:
-            known[len(rest)] = _second(words[:end], rest, remembering(first.actions, context), known)
+            known[len(rest)] = _second(
+                words[:end] if end < start else (), rest, remembering(first.actions, context), known
+            )
         if (second := known[len(rest)]) is None:
             continue
         if problem := next((one for one in (first, second) if one.outcome == "refuse"), None):
@@ -87,7 +91,7 @@ def _second(
     first: Words, rest: Words, context: Context, known: dict[int, Understanding | None]
 ) -> Understanding | None:
     found = _clauses(rest, context, known)
-    if found is None and first[0].text in VERBS and rest[0].text in DETERMINERS and len(rest) < 12:
+    if found is None and first and first[0].text in VERBS and rest[0].text in DETERMINERS and len(rest) < 12:
         tail = find("(on | off | up | down)", first[1:2])  # "turn off the lamp, and the TV too"
         return _clause(first[: 2 if tail else 1] + rest, context) if tail or find(NUMBER, rest) else None
     return found

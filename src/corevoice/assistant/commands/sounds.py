@@ -15,7 +15,7 @@ _RULES = tuple(
         ("[eiu]r(?![aeiouyr_])", "R"), ("ar(?![aeiouyr])", "a"),
         ("(?<![aeiou])a(?=[^aeiou]es?$)|a[iy]", "A"), ("(?<![aeiou])[iy](?=[^aeiou]es?$|nd)", "Y"),
         ("(?<![aeiou])o(?=[^aeiou]es?$)|o[awe]|o$", "W"), ("(?<![aeiou])u(?=[^aeiou]es?$)|oo|ew|u[ei]", "U"),
-        ("e[eaiy]|ie|(?<=.)y(?=s?$)", "I"), ("ou", "Q"), ("(?<=.)y", "i"), ("(?<=..)les?$", "l"),
+        ("e[eaiy]|ie|(?<=.)y(?=s?$)", "I"), ("ou", "Q"), ("(?<=.)y", "i"), ("(?<=[^aeiou])le(?=s?$)", "l"),
         ("(?<=..)e(?=s?$)|_", ""), (r"(.)\1", r"\1"),
     )
 )  # fmt: skip
@@ -55,7 +55,7 @@ def distance(heard: str, meant: str) -> float:
 
 def tolerance(meant: str) -> float:
     """The distance within which a word of this length is still recognisable."""
-    return (0.0, 0.0, 0.3, 0.45, 0.8, 0.9, 0.9)[len(meant)] if len(meant) < 7 else 1.2
+    return (0.0, 0.0, 0.3, 0.5, 0.8, 0.9, 0.9)[len(meant)] if len(meant) < 7 else 1.2
 
 
 def _dropping(one: str) -> float:

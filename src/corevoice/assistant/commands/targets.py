@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from corevoice.assistant.commands.context import Context
 from corevoice.assistant.commands.names import KINDS, Names, stem, stems
@@ -11,7 +12,7 @@ from corevoice.assistant.commands.vocabulary import DETERMINERS
 from corevoice.assistant.commands.words import Words, find, fits, leading, texts, word_set
 from corevoice.assistant.home import Entity
 
-_EXCEPT = "(except [for] | apart from | other than | excluding | besides | but [not | leave | keep] | [and] not)"
+_EXCEPT = "(except [for] | apart from | other than | excluding | besides | but [not] | [and] not)"
 _EVERYWHERE = (
     "([in | of | around | throughout] [the | my | our] [whole | entire] (house | home | flat | apartment) "
     "| everywhere | in (every room | all [the] rooms))"
@@ -95,8 +96,8 @@ def _spared(words: Words, context: Context) -> set[str] | None:
 def _phrases(words: Words, context: Context, shared: bool = True) -> list[_Phrase] | None:
     """One for each member of a list such as "the kitchen, hall and porch lights"."""
     whole = _phrase(words, context)
-    if whole and (whole.name in context.names.entities or not any(w.text == "and" or w.after_pause for w in words[1:])):
-        return [whole]
+    if (whole and whole.name in context.names.entities) or "and" not in texts(words):
+        return [whole] if whole else None
     parts: list[Words] = [()]
     for word in words:
         if parts[-1] and (word.text == "and" or (word.after_pause and word.text not in _PREPOSITIONS)):
@@ -131,6 +132,8 @@ def _phrase(words: Words, context: Context) -> _Phrase | None:
     names = context.names
     if fits("[all of | both of] (it | that | this | them | those | these) [all | both | one]", words):
         return _Phrase((), (), pronoun=True)
+    if leading("it (in | here | upstairs | downstairs)", words):  # "make it warmer in the study"
+        words = words[1:]
     plain = stems(tuple(word.text for word in words if word.text not in DETERMINERS))
     areas: frozenset[str] | None = None
     every = False
@@ -147,6 +150,8 @@ def _phrase(words: Words, context: Context) -> _Phrase | None:
             words, areas = words[: span[0]] + words[span[1] :], frozenset([context.area])
         if words and (words[-1].text in _PREPOSITIONS or words[-1].text in DETERMINERS):
             return None  # cut short
+        if any(word.text in DETERMINERS and before.text not in _PREPOSITIONS for before, word in pairwise(words)):
+            return None
         if len(words) > 1 and words[-1].text in ("one", "ones"):
             words = words[:-1]
         words = tuple(word for word in words if word.text not in _PREPOSITIONS)

@@ -27,9 +27,9 @@ _START = (
 _UNFINISHED = (f"{_SET} {_TIMER} [{_CALLED} $name]", f"{_SET} $name {_TIMER}")
 _LEFT = "[is | is there | do i have | do we have | have i got | have we got] [left | remaining | remains | to go]"
 _OF_ONE = (
-    ("timer_add", "(add [on] | put) [another | an extra] SPAN [more] (to | on | onto) $timer"),
-    ("timer_add", "(add [on] [another | an extra] SPAN [more] | give (it | me) another SPAN)"),
-    ("timer_add", "(extend | increase | lengthen) $timer (by | for) [another] SPAN"),
+    ("timer_add", "(add [on] | put) [another | an extra] (SPAN [more] | MORE) (to | on | onto) $timer"),
+    ("timer_add", "(add [on] [another | an extra] (SPAN [more] | MORE) | give (it | me) another SPAN)"),
+    ("timer_add", "(extend | increase | lengthen) $timer (by | for) ([another] SPAN | MORE)"),
     ("timer_add", "give $timer (another | an extra) SPAN"),
     ("timer_add", "[give me | want] ((another | an extra) SPAN | SPAN more | MORE) (on | for | to) $timer"),
     ("timer_add", "give $timer (SPAN more | MORE)"),
@@ -109,7 +109,7 @@ def _marked(words: Words) -> tuple[Words, float | None]:
         if found := read_duration(said, at):
             if said[at : at + 2] == ("a", "second") and len(said) > at + 2:
                 continue  # "a second timer"
-            mark = "MORE" if {"more", "extra"}.intersection(said[at : found[1]]) else "SPAN"
+            mark = "MORE" if {"more", "extra", "another"}.intersection(said[at : found[1]]) else "SPAN"
             return (*words[:at], Word(mark, ""), *words[found[1] :]), found[0]
     return words, None
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corevoice.assistant.actions import Action, needs_confirmation
+from corevoice.assistant.actions import TIMER_ACTIONS, Action, needs_confirmation
 from corevoice.assistant.commands.context import Context
 from corevoice.assistant.commands.courtesy import (
     ACKNOWLEDGEMENT,
@@ -56,7 +56,9 @@ def understand(
         return Understanding("ignore", reason="no words")
     room = home.area(area or home.default_area)
     asking = "?" in text[-3:] and len(bare(words)) == len(words)
-    context = Context(home, names_of(home), room.id if room else None, tuple(timers), asking=asking)
+    context = Context(
+        home, names_of(home), room.id if room else None, tuple(timers), cased=text != text.lower(), asking=asking
+    )
     if previous and previous.outcome == "act":
         context = remembering(previous.actions, context)
     if previous and previous.pending and short_answer(text) in ("no", "cancel", "stop"):
@@ -95,7 +97,8 @@ def _read(words: Words, context: Context) -> Understanding:
         return found
     core = without_afterthought(bare(words))
     hedged = hedge(core)
-    if hedged is None and len(words) <= _MOST_WORDS_TO_REPAIR and (found := repaired(words, context)):
+    found = repaired(words, context) if hedged in (None, "duration") and len(words) <= _MOST_WORDS_TO_REPAIR else None
+    if found and (hedged is None or any(action.action in TIMER_ACTIONS for action in found.actions)):
         return found
     return _not_a_command(words, core, hedged, context)
 

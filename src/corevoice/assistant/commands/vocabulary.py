@@ -8,6 +8,11 @@ VERBS = word_set(
     "bump crank boost open close shut lock unlock start stop pause resume play skip mute unmute add cancel run activate "
     "enable disable deactivate kill send dock toggle draw stick extend"
 )
+GERUNDS = {
+    form + "ing": verb
+    for verb in (*VERBS, "tell", "check", "read", "give", "get", "pop", "warm", "cool")
+    for form in (verb, verb.removesuffix("e"), verb + verb[-1])
+}
 # A question, or a statement about someone, begins with one of these.
 QUESTION_WORDS = word_set("what why how when where who which whose is are was were does did has have should shall am")
 SUBJECTS = word_set("i you he she we they it someone somebody everyone everybody nobody")

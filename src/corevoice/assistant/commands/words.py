@@ -26,30 +26,34 @@ _TOKEN = re.compile(
 _SPELLINGS = {
     "%": "percent", "°": "degrees", "&": "and", "+": "plus", "colour": "color", "favour": "favor", "ok": "okay",
     "grey": "gray", "whats": "what is", "hows": "how is", "wheres": "where is", "whos": "who is", "thats": "that is",
-    "its": "it is", "im": "i am", "id": "i would", "ive": "i have", "itd": "it would", "youd": "you would",
+    "its": "it is", "im": "i am", "id": "i would", "ive": "i have", "itd": "it would", "thatd": "that would", "youd": "you would",
     "youre": "you are", "lets": "let us", "theres": "there is", "wanna": "want to", "gonna": "going to",
     "gimme": "give me", "nevermind": "never mind", "pls": "please", "u": "you", "ya": "you", "cannot": "cant",
     "mins": "minutes", "min": "minute", "secs": "seconds", "sec": "second", "hrs": "hours", "hr": "hour",
     "centigrade": "celsius", "temp": "temperature", "aircon": "ac", "goodnight": "good night", "em": "them",
 }  # fmt: skip
-_WITH_APOSTROPHE = {"we're": "we are", "we'd": "we would", "i'll": "i will", "we'll": "we will"}
+_WITH_APOSTROPHE = {"we're": "we are", "we've": "we have", "we'd": "we would", "i'll": "i will", "we'll": "we will"}
 _PAIRS = {
     ("per", "cent"): "percent", ("half", "way"): "halfway", ("t", "v"): "tv", ("a", "c"): "ac", ("air", "con"): "ac",
     ("air", "conditioner"): "ac", ("air", "conditioning"): "ac", ("to", "do"): "todo", ("count", "down"): "countdown",
     ("do", "not"): "dont", ("up", "stairs"): "upstairs", ("down", "stairs"): "downstairs",
 }  # fmt: skip
-_HESITATION = re.compile(r"u+[hm]+|e+r+m*|h+m+|a+h+|m+")
+_HESITATION = re.compile(r"u+[hm]+|e+r+m*|h+m+|a+h+|mm+")
 
 
 def split_words(text: str) -> Words:
     text = unicodedata.normalize("NFKC", re.sub("[’‘`´ʼ]", "'", text.replace("º", "°").replace("½", " and a half")))
     words: list[Word] = []
-    end = 0
+    end, hesitated = 0, False
     for token in _TOKEN.finditer(text):
         written, gap, end = token[0], text[end : token.start()], token.end()
         plain = "".join(mark for mark in unicodedata.normalize("NFD", written.casefold()) if mark.isalnum())
-        if _HESITATION.fullmatch(plain) and not (words and words[-1].text[-1].isdigit() and plain == "m"):
+        if _HESITATION.fullmatch(plain) or (plain == "like" and "," in gap and text[end : end + 1] == ","):
+            hesitated = True
             continue
+        if hesitated and plain not in ("no", "sorry", "wait", "actually"):  # its commas divide nothing
+            gap = " "
+        hesitated = False
         plain = written if written[-1].isdigit() else plain or written
         first, *rest = (_WITH_APOSTROPHE.get(written.lower()) or _SPELLINGS.get(plain, plain)).split()
         if words and not _PAUSE.search(gap) and (joined := _PAIRS.get((words[-1].text, first))):
