@@ -16,17 +16,21 @@ PARTIAL_SUFFIX = ".partial"
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Yields a file beside `path` that takes its place once the block ends without an error."""
+def atomic_write(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+    """Yields a file beside `path` that takes its place once the block ends without an error.
+
+    A `private` file is its owner's alone from its first byte; any other keeps the permissions of the one it replaces.
+    """
     path = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     partial = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
-        with partial.open("x+b") as file:
+        with open(partial, "x+b", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        with suppress(OSError):  # there may be no older file, or no permissions on this file system
-            shutil.copymode(path, partial)
+        if not private:
+            with suppress(OSError):  # there may be no older file, or no permissions on this file system
+                shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         with suppress(OSError):

@@ -75,7 +75,7 @@ class Sentence:
 
 
 def sentences(fragments: Iterable[str]) -> Iterator[Sentence]:
-    splitter = _Splitter()
+    splitter = Splitter()
     for fragment in fragments:
         for start in range(0, len(fragment), _SLICE):
             yield from splitter.feed(fragment[start : start + _SLICE])
@@ -86,7 +86,9 @@ class _NotYetKnown(Exception):
     """The answer depends on text that has not arrived."""
 
 
-class _Splitter:
+class Splitter:
+    """For text that is pushed rather than pulled: `feed` yields each sentence once its end is certain."""
+
     def __init__(self) -> None:
         self.text = ""  # from the start of the sentence in hand
         self.offset = 0  # of `text` in the whole

@@ -1,0 +1,232 @@
+"""One satellite's talk: the fast path first, questions and confirmations, then the language model."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from corevoice.assistant.actions import Action
+from corevoice.assistant.commands import Understanding, is_complete, short_answer, understand
+from corevoice.assistant.history import Result
+from corevoice.assistant.llm import tools
+from corevoice.assistant.llm.exchange import Exchange
+from corevoice.assistant.llm.memory import Memory
+from corevoice.assistant.llm.speakable import asks_for_change
+from corevoice.assistant.reply import Reply
+from corevoice.assistant.timers.commands import WhichTimer
+from corevoice.assistant.timers.store import Timer
+
+if TYPE_CHECKING:
+    from corevoice.assistant.core import Assistant
+
+CONFIRM_SECONDS = 20.0  # from when the question is put, so saying it counts
+CONTEXT_SECONDS = 60.0  # for an answer, and for "it"
+MOST_CHARACTERS = 1000
+
+_DEVICE = re.compile(
+    r"(?i)\b(?:(?:turn|switch)\b.*\b(?:on|off|up|down)|lights?|lamps?|(?:un)?lock(?:ed)?|doors?|blinds?|curtains?|garage"
+    r"|heating|thermostat|temperature|fan|music|volume|tv|vacuum|scene|weather|(?:shopping|to.?do) list)\b"
+)
+
+
+@dataclass(frozen=True)
+class _Context:
+    """What the last turn leaves for the next one, and for that one alone."""
+
+    understood: Understanding | None = None
+    to_confirm: Sequence[Action] = ()
+    which_timer: WhichTimer | None = None
+    llm_said: str = ""
+
+    @property
+    def asks(self) -> bool:
+        asked_back = self.understood is not None and self.understood.outcome == "ask"
+        return bool(asked_back or self.to_confirm or self.which_timer or self.llm_said.endswith("?"))
+
+
+class Conversation:
+    def __init__(self, assistant: "Assistant", room: str | None = None) -> None:
+        self.room = room
+        self._assistant = assistant
+        self._memory = Memory()
+        self._reply: Reply | None = None
+        self._left, self._left_at = _Context(), 0.0
+
+    @property
+    def awaiting_answer(self) -> bool:
+        return self._context().asks
+
+    def reset(self) -> None:
+        """Ends the reply, and drops any question."""
+        if self._reply:
+            self._reply.cancel()
+        self._left = _Context()
+
+    def forget(self) -> None:
+        self.reset()
+        self._memory = Memory()
+
+    def is_complete(self, text: str) -> bool:
+        """Whether listening may end early. A yes that opens a door gets the full time, in which to be taken back."""
+        context, answer = self._context(), short_answer(text)
+        if context.to_confirm:
+            return answer not in (None, "yes")
+        if answer == "stop" or (context.which_timer and context.which_timer.answered_by(text)):
+            return True
+        home = self._assistant.home
+        return is_complete(text, home, self._area(), timers=self._timer_names(), previous=context.understood)
+
+    def respond(
+        self, text: str, source: str = "typed", stages: Mapping[str, float] | None = None, follow_up: bool = False
+    ) -> Reply:
+        """Interrupts the last reply. A `follow_up` had no wake phrase, so it may not be meant for us."""
+        heard = " ".join("".join(mark if mark.isprintable() else " " for mark in text).split())
+        turn = self._assistant.history.begin(heard[: MOST_CHARACTERS + 1], source, self._area(), stages or {})
+        if earlier := self._reply:
+            earlier.cancel()
+        self._reply = Reply(turn, partial(self._work, earlier=earlier, follow_up=follow_up))
+        return self._reply
+
+    async def _work(self, reply: Reply, earlier: Reply | None, follow_up: bool) -> None:
+        interrupted = earlier is not None and earlier.turn.decision == "llm" and not earlier.turn.finished
+        if earlier:
+            await earlier.text()  # so that "on", then "off", happen in that order
+        turn, context, lapsed = reply.turn, self._context(), bool(self._left.to_confirm)
+        self._left, self._left_at = _Context(), time.monotonic()
+        answer = short_answer(turn.heard)
+        if len(turn.heard) > MOST_CHARACTERS:
+            turn.decision, turn.reason = "refused", f"over {MOST_CHARACTERS} characters"
+            reply.say("That is too long for me, so I did nothing.")
+        elif context.to_confirm and answer == "yes":
+            turn.reason = "confirmed"
+            await self._act(reply, context.to_confirm)
+        elif lapsed and answer == "yes":
+            turn.decision, turn.reason = "cancelled", "confirmed too late"
+            reply.say("That came too late, so I did nothing. Please ask again.")
+        elif context.asks and not context.llm_said and answer not in (None, "yes"):
+            turn.decision, turn.reason = "cancelled", "declined"
+            reply.say("Okay, I won't." if context.to_confirm else "Okay.")
+        elif answer not in (None, "no") and not context.asks and self._silence(reply):
+            pass
+        elif answer in ("stop", "cancel") and (interrupted or context.llm_said):
+            turn.decision, turn.reason = "cancelled", "stopped the reply"
+        elif context.which_timer and (chosen := context.which_timer.answered_by(turn.heard)):
+            await self._act(reply, [context.which_timer.action], chosen)
+        else:
+            await self._interpret(reply, context, follow_up)
+        self._left_at = time.monotonic()
+
+    async def _interpret(self, reply: Reply, context: _Context, follow_up: bool) -> None:
+        turn, assistant = reply.turn, self._assistant
+        with reply.stage("understanding"):
+            names, previous = self._timer_names(), context.understood
+            understood = understand(turn.heard, assistant.home, turn.room, timers=names, previous=previous)
+        outcome, turn.reason = understood.outcome, understood.reason
+        overheard = follow_up and not context.asks
+        if outcome == "act":
+            await self._act(reply, understood.actions)
+        elif context.to_confirm and outcome in ("pass", "ignore"):
+            turn.decision, turn.reason = "cancelled", "not a clear yes"
+            reply.say("That wasn't a clear yes, so I did nothing.")
+        elif context.llm_said.endswith("?") and (answer := short_answer(turn.heard)):
+            await self._consult(reply, may_act=answer == "yes", not_for_now=False)
+        elif outcome == "ignore":
+            turn.decision = "cancelled"
+            reply.say("" if overheard else understood.reply)
+        elif outcome == "pass" and overheard and not (assistant.llm and (context.llm_said or "?" in turn.heard)):
+            turn.reason = f"no wake phrase; {understood.reason}"
+        elif (problem := assistant.home_problem) and self._needs_home(understood, turn.heard):
+            turn.decision, turn.reason = "refused", "no Home Assistant"
+            reply.say(problem)
+        elif outcome == "confirm":
+            self._propose(reply, understood.actions, understood.reply)
+        elif outcome == "pass" and assistant.llm:
+            await self._consult(reply, understood.may_act, not understood.may_act and understood.reason != "question")
+        else:
+            turn.decision = "ask" if outcome == "ask" else "refused" if outcome == "refuse" else "unknown"
+            self._left = _Context(understood if outcome == "ask" else None)
+            reply.say(understood.reply)
+
+    def _needs_home(self, understood: Understanding, text: str) -> bool:
+        if understood.outcome == "confirm":
+            return True
+        if self._assistant.home.entities or not _DEVICE.search(text) or "timer" in text.lower():
+            return False
+        return understood.outcome != "pass" or not self._assistant.llm or asks_for_change(text)
+
+    async def _act(self, reply: Reply, actions: Sequence[Action], chosen: Sequence[Timer] = ()) -> None:
+        reply.turn.decision = "act"
+        self._left = _Context(Understanding("act", tuple(actions)))
+        for action in actions:
+            result = await self._perform(reply, action, chosen)
+            if result and not reply.turn.reply.endswith(result.speech):  # as when each fails for the same cause
+                reply.say(result.speech)
+        self._ask_which_timer(reply)
+        self._memory.add(reply.turn, not_for_now=False)
+
+    async def _perform(self, reply: Reply, action: Action, chosen: Sequence[Timer] = ()) -> Result | None:
+        """None if it must first be asked which timer is meant."""
+        try:
+            with reply.stage("action"):
+                result = await self._assistant.perform(action, reply.turn, chosen)
+        except WhichTimer as which:
+            self._left = _Context(which_timer=which)
+            return None
+        reply.turn.actions.append(result)
+        return result
+
+    def _ask_which_timer(self, reply: Reply) -> None:
+        if self._left.which_timer:
+            reply.turn.decision = "ask"
+            reply.say(self._left.which_timer.question)
+
+    def _propose(self, reply: Reply, actions: Sequence[Action], question: str) -> None:
+        reply.turn.decision = "confirm"
+        reply.turn.actions += [Result(action, "proposed", question) for action in actions]
+        self._left = _Context(to_confirm=actions)
+        reply.say(question)
+
+    async def _consult(self, reply: Reply, may_act: bool, not_for_now: bool) -> None:
+        turn, assistant, memory = reply.turn, self._assistant, self._memory
+        if not (endpoint := assistant.llm):
+            return
+        turn.decision = "llm"
+        perform, ask_first = partial(self._perform, reply), memory.holds_a_refused_request()
+        exchange = Exchange(endpoint, reply, lambda: assistant.home, perform, may_act, ask_first)
+        try:
+            if to_confirm := await exchange.run(memory.messages(endpoint.takes_tools)):
+                self._propose(reply, to_confirm, tools.question(to_confirm, assistant.home))
+            self._ask_which_timer(reply)
+        finally:
+            if not self._left.asks:
+                done = tuple(result.action for result in turn.actions if result.status != "refused")
+                self._left = _Context(Understanding("act", done) if done else None, llm_said=turn.reply)
+            if turn.reply and (exchange.answered or turn.actions):
+                memory.add(turn, not_for_now)
+
+    def _silence(self, reply: Reply) -> bool:
+        """Stops the timers that are ringing, and says whether there were any."""
+        timers = self._assistant.timers
+        for timer in (sounding := timers.sounding()):
+            timers.remove(timer)
+            stopped = Result(Action("timer_cancel", name=timer.name), "done", f"Stopped the {timer.label}.")
+            reply.turn.decision = "act"
+            reply.turn.actions.append(stopped)
+            reply.say(stopped.speech)
+        return bool(sounding)
+
+    def _context(self) -> _Context:
+        limit = CONFIRM_SECONDS if self._left.to_confirm else CONTEXT_SECONDS
+        return self._left if time.monotonic() - self._left_at <= limit else _Context()
+
+    def _area(self) -> str | None:
+        """The room's id; without Home Assistant, its name still tells timers where to ring."""
+        area = self._assistant.area(self.room)
+        return area.id if area else self.room or None
+
+    def _timer_names(self) -> list[str | None]:
+        """With several, a None keeps the fast path from asking which: only we know which ring and which are paused."""
+        names = [timer.name for timer in self._assistant.timers.present()]
+        return [*names, None] if len(names) > 1 else names

@@ -1,0 +1,143 @@
+"""The assistant without its ears and voice: settings, the home, timers, history and conversations."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
+from weakref import WeakValueDictionary
+
+import filelock
+
+from corevoice._errors import Error
+from corevoice._files import reason
+from corevoice._reporting import log
+from corevoice.assistant.actions import TIMER_ACTIONS, Action
+from corevoice.assistant.conversation import Conversation
+from corevoice.assistant.history import History, Result, Turn
+from corevoice.assistant.home import Area, Home
+from corevoice.assistant.home_assistant import HomeAssistant
+from corevoice.assistant.llm.endpoint import Endpoint
+from corevoice.assistant.settings import HomeAssistantSettings, Settings
+from corevoice.assistant.settings_file import SettingsFile
+from corevoice.assistant.timers import commands as timer_commands
+from corevoice.assistant.timers.store import Timer, Timers
+from corevoice.audio.clip import Audio
+
+_MOST_CONVERSATIONS = 256
+_NO_HOME = Home()
+
+
+class Assistant:
+    def __init__(self, settings: SettingsFile) -> None:
+        self.settings = settings
+        self.link: HomeAssistant | None = None
+        self.llm: Endpoint | None = None
+        self.link_problem: str | None = None  # why there is no link, though there is an address
+        self.history = History(settings.folder / "audio")
+        self._lock = _lock(settings)
+        self.timers = Timers(settings.folder / "timers.sqlite3")
+        self._conversations = WeakValueDictionary[str, Conversation]()
+        self._recent = deque[Conversation](maxlen=_MOST_CONVERSATIONS)  # keeps alive those that no satellite holds
+        self._linked, self._relinked = HomeAssistantSettings(), asyncio.Event()
+        self._adopt(settings.current)
+        settings.watch(self._adopt)
+
+    def close(self) -> None:
+        self.timers.close()
+        self._lock.release()
+
+    @property
+    def home(self) -> Home:
+        return (self.link and self.link.home) or _NO_HOME
+
+    @property
+    def home_problem(self) -> str | None:
+        """What to say when the home cannot be reached."""
+        if self.link is None:
+            return "Home Assistant isn't set up yet."
+        return None if self.link.connected else "I can't reach Home Assistant."
+
+    def area(self, room: str | None) -> Area | None:
+        return self.home.area(room)
+
+    def conversation(self, key: str | None, room: str | None = None) -> Conversation:
+        """The same one for the same key. Without a key nothing shows who answers, so each turn stands alone."""
+        if key is None:
+            return Conversation(self, room)
+        found = self._conversations.setdefault(key, Conversation(self))
+        found.room = room
+        self._recent.append(found)
+        return found
+
+    def forget(self) -> None:
+        for conversation in self._conversations.values():
+            conversation.forget()
+
+    def keep_audio(self, turn: Turn, audio: Audio) -> None:
+        if self.settings.current.keep_audio:
+            self.history.keep_audio(turn, audio)
+
+    async def perform(self, action: Action, turn: Turn, chosen: Sequence[Timer] = ()) -> Result:
+        """Asks for no confirmation. Raises `WhichTimer` if `chosen` must say which."""
+        if action.action in TIMER_ACTIONS:
+            try:
+                return timer_commands.perform(action, self.timers, turn.room, chosen)
+            except Error as error:
+                log.warning("%s", error)
+                return Result(action, "failed", "I couldn't save that change to the timers.")
+        if action.action in ("get_time", "get_date"):
+            return Result(action, "done", clock_answer(action.action, datetime.now()))
+        if self.link is None:
+            return Result(action, "failed", self.home_problem or "")
+        outcome = await self.link.perform(action)
+        turn.called_at = turn.called_at or outcome.sent_at
+        return Result(action, outcome.status, outcome.speech)
+
+    async def stay_linked(self) -> None:
+        await restarting(self._relinked, lambda: self.link.run() if self.link else asyncio.sleep(0))
+
+    def _adopt(self, settings: Settings) -> None:
+        if not self.llm or self.llm.settings != settings.llm:
+            self.llm = Endpoint(settings.llm) if settings.llm.url else None
+        if (wanted := settings.home_assistant) != self._linked:
+            self._linked, self.link, self.link_problem = wanted, None, None
+            self.forget()  # a question about one home is no leave to act in another
+            try:
+                self.link = HomeAssistant(wanted.url, wanted.token) if wanted.url else None
+            except Error as error:
+                self.link_problem = str(error)
+                log.warning("%s", error)
+            self._relinked.set()
+
+
+async def restarting(changed: asyncio.Event, work: Callable[[], Awaitable[object]]) -> None:
+    """Runs `work` now, and afresh each time that `changed` is set, until cancelled."""
+
+    async def once() -> None:
+        await work()
+
+    async with asyncio.TaskGroup() as tasks:
+        while True:
+            changed.clear()
+            task = tasks.create_task(once())
+            await changed.wait()
+            task.cancel()
+
+
+def clock_answer(action: str, now: datetime) -> str:
+    if action == "get_date":
+        return f"It's {now:%A, %B} {now.day}, {now.year}."
+    return f"It's {now.hour % 12 or 12}:{now:%M} {'AM' if now.hour < 12 else 'PM'}."
+
+
+def _lock(settings: SettingsFile) -> filelock.BaseFileLock:
+    """Two assistants on one set of timers would each ring them all."""
+    lock = filelock.FileLock(settings.folder / "running.lock", thread_local=False)
+    try:
+        settings.folder.mkdir(0o700, parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise Error(f"An assistant is already running with {settings.path}. Stop it, or give --settings.") from None
+    except OSError as error:
+        raise Error(f"Cannot write in {settings.folder}: {reason(error)}. Set COREVOICE_HOME elsewhere.") from error
+    return lock

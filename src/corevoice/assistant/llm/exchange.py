@@ -1,0 +1,137 @@
+"""One turn with the language model. It may talk and propose; only our own words report what was done."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
+
+from corevoice._reporting import log
+from corevoice.assistant.actions import READ_ONLY, Action, needs_confirmation
+from corevoice.assistant.history import Result
+from corevoice.assistant.home import Home
+from corevoice.assistant.llm import tools
+from corevoice.assistant.llm.endpoint import Endpoint, LlmError, Message, ToolCall
+from corevoice.assistant.llm.memory import tool_messages
+from corevoice.assistant.llm.speakable import Speakable, admits_inaction, asks_for_change, claims_action
+from corevoice.assistant.reply import Reply
+
+_MOST_ROUNDS = 4
+_MOST_CHARACTERS = 1500  # a minute and a half of speech
+
+
+class Exchange:
+    """`perform` gives None if it had to ask the user something. With `ask_first`, every change is confirmed."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        reply: Reply,
+        home: Callable[[], Home],
+        perform: Callable[[Action], Awaitable[Result | None]],
+        may_act: bool,
+        ask_first: bool,
+    ) -> None:
+        self._endpoint, self._reply, self._home, self._perform = endpoint, reply, home, perform
+        self._may_act, self._ask_first = may_act, ask_first
+        self._change_was_asked = asks_for_change(reply.turn.heard)
+        self.answered = False  # rather than failed
+        self._began = time.monotonic()
+        self._muted = False  # once it has tried to change something, or claimed to have, its words are not spoken
+        self._refusal = ""  # of its last try, unless a later one was performed
+        self._performed: dict[Action, Result] = {}
+
+    async def run(self, earlier: Sequence[Message]) -> list[Action]:
+        """Returns the actions that await confirmation."""
+        turn = self._reply.turn
+        prompt = tools.instructions(self._home(), turn.room, self._endpoint.settings.instructions)
+        messages = [{"role": "system", "content": prompt}, *earlier, {"role": "user", "content": turn.heard}]
+        try:
+            for _ in range(_MOST_ROUNDS):
+                if not (calls := await self._listen(messages)):
+                    break
+                try:
+                    actions = self._checked(calls)
+                except tools.Refused as refusal:
+                    answers = [f"Nothing was done. {refusal}"] * len(calls)
+                else:
+                    changes = [one for one in actions if one.action not in READ_ONLY and one not in self._performed]
+                    if any(self._ask_first or needs_confirmation(action, self._home()) for action in changes):
+                        return changes
+                    if (performed := await self._perform_all(actions)) is None:
+                        return []
+                    answers = performed
+                messages += tool_messages(calls, answers)
+        except LlmError as error:
+            log.warning("Language model: %s", error)
+            turn.reason = str(error)
+            if not self._performed:
+                self._reply.say(self._refusal or error.speech)
+                return []
+        self.answered = True
+        if self._refusal:
+            self._reply.say(self._refusal)
+        elif not self._performed and (self._muted or (self._change_was_asked and not admits_inaction(turn.reply))):
+            self._reply.say("I haven't changed anything.")
+        elif not turn.reply:
+            self._reply.say(" ".join(dict.fromkeys(one.speech for one in turn.actions)) or "I have no answer to that.")
+        return []
+
+    async def _listen(self, messages: Sequence[Message]) -> list[ToolCall]:
+        """The time allowed is for each sentence, so a model that thinks without end is slow too."""
+        calls, speakable, patience = [], Speakable(), self._endpoint.settings.timeout_seconds
+        stream = self._endpoint.chat(messages, tools.offered(self._home(), self._may_act))
+        try:
+            with self._reply.interruptible():
+                async with aclosing(stream), asyncio.timeout(patience) as deadline:
+                    async for item in stream:
+                        if isinstance(item, ToolCall):
+                            calls.append(item)
+                        elif self._speak(speakable.feed(item)):
+                            if len(self._reply.turn.reply) > _MOST_CHARACTERS:
+                                return []
+                            deadline.reschedule(asyncio.get_running_loop().time() + patience)
+        except TimeoutError:
+            detail = f"No answer in {patience:g} s. Raise llm.timeout_seconds, or choose a smaller model."
+            raise LlmError("The language model is taking too long.", detail) from None
+        if not calls:
+            self._speak(speakable.feed("", final=True))
+        return calls
+
+    def _speak(self, sentences: list[str]) -> bool:
+        turn, before = self._reply.turn, self._reply.turn.reply
+        for sentence in sentences:
+            if not self._muted and claims_action(sentence, self._change_was_asked):
+                self._muted = True
+            if not self._muted:
+                self.answered = True
+                turn.stages.setdefault("llm_first_words", time.monotonic() - self._began)
+                self._reply.say(sentence)
+        return turn.reply != before
+
+    def _checked(self, calls: list[ToolCall]) -> list[Action]:
+        """All of a round's calls, or none."""
+        actions = []
+        for call in calls:
+            action = None
+            try:
+                action = tools.proposed(call)
+                actions.append(tools.checked(action, self._home(), self._may_act))
+            except tools.Refused as refusal:
+                if action:
+                    self._reply.turn.actions.append(Result(action, "refused", str(refusal)))
+                if any(one.name != "look_up" for one in calls) or (action and action.action not in READ_ONLY):
+                    self._muted, self._refusal = True, str(refusal)
+                raise
+        return actions
+
+    async def _perform_all(self, actions: list[Action]) -> list[str] | None:
+        answers = []
+        for action in actions:
+            # Small models repeat a call, and "brighter" or "add milk" must not happen twice.
+            if (result := self._performed.get(action) or await self._perform(action)) is None:
+                return None
+            if action.action not in READ_ONLY and action not in self._performed:
+                self._performed[action], self._muted, self._refusal = result, True, ""
+                self._reply.say(result.speech)
+            answers.append(result.speech)
+        return answers

@@ -1,0 +1,79 @@
+"""Keeps the recogniser and the voice that the settings name on disk and in memory, so that no command waits."""
+
+import asyncio
+import itertools
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+from corevoice._errors import Error, InputError
+from corevoice._reporting import log
+from corevoice.assistant.core import restarting
+from corevoice.assistant.settings import Settings
+from corevoice.assistant.settings_file import SettingsFile
+from corevoice.models.speech import SpeechModel
+from corevoice.server.errors import UnknownModel
+from corevoice.server.names import Names
+from corevoice.server.service import Service
+
+_RETRY_SECONDS = 60  # as when the machine started before its network
+
+
+class Models:
+    def __init__(self, service: Service, file: SettingsFile) -> None:
+        self.ready, self.problem = False, ""
+        self._service, self._file = service, file
+        self._names = Names(replace(service.settings, allow_downloads=True))  # choosing a model is leave to fetch it
+
+    def check(self, old: Settings, new: Settings) -> None:
+        """Refuses a new choice that could never work. It downloads nothing, and blocks."""
+        if _choice(old) == _choice(new):
+            return
+        try:
+            self._names.listening(new.recognizer)
+            self._names.speech(new.synthesizer, new.voice)
+        except InputError as error:
+            raise InputError(str(error)) from None  # a bad setting, not a missing resource
+        try:
+            spec, voice = self._service.names.speech(new.synthesizer, new.voice)
+        except UnknownModel:
+            return
+        if voice and isinstance(model := spec.open(1), SpeechModel):
+            model.voice(voice, None, None)
+
+    async def keep_loaded(self) -> None:
+        changed = asyncio.Event()
+        held = _choice(self._file.current) if self._file.exists else None
+
+        def on_save(settings: Settings) -> None:
+            nonlocal held
+            if _choice(settings) != held or self.problem:
+                held, self.ready, self.problem = _choice(settings), False, ""
+                changed.set()
+
+        self._file.watch(on_save)
+        await restarting(changed, self._hold)
+
+    async def _hold(self) -> None:
+        while self._file.exists:
+            service, settings = self._service, self._file.current
+            try:
+                async with AsyncExitStack() as leases:
+                    speech, voice = self._names.speech(settings.synthesizer, settings.voice)
+                    for spec in (self._names.listening(settings.recognizer), speech):
+                        # A stream that nobody reads keeps its model and takes no turn; unlike a pin, it can end.
+                        stream = await service.stream(spec, lambda _: itertools.repeat(True), own=True)
+                        await leases.enter_async_context(stream)
+                    async with await service.speak("Ready.", speech, voice, own=True):  # loads the pronunciations
+                        pass
+                    self.ready, self.problem = True, ""
+                    log.info("The assistant is ready, with %s and %s.", settings.recognizer, voice or speech.source)
+                    await asyncio.Future()
+            except Error as error:
+                if str(error) != self.problem:
+                    log.warning("The assistant cannot hear or speak: %s", error)
+                self.problem = str(error)
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _choice(settings: Settings) -> tuple[str, str, str]:
+    return settings.recognizer, settings.synthesizer, settings.voice

@@ -1,0 +1,166 @@
+"""The assistant's settings, and the checks that every change passes, from the file or from the page."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from corevoice._errors import InputError, unknown, within
+
+_Section = TypeVar("_Section", "Settings", "HomeAssistantSettings", "LlmSettings")
+_SWITCHES = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(["false", "no", "off", "0"], False)
+_LONGEST_TEXT = 4000
+
+
+def _number(default: float, lowest: float, highest: float) -> Any:
+    return field(default=default, metadata={"range": (lowest, highest)})
+
+
+@dataclass(frozen=True)
+class HomeAssistantSettings:
+    url: str = ""
+    token: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class LlmSettings:
+    url: str = ""
+    model: str = ""
+    token: str = field(default="", repr=False)
+    instructions: str = ""
+    timeout_seconds: float = _number(20.0, 0.1, 600)
+
+
+@dataclass(frozen=True)
+class Settings:
+    wake_phrase: str = "Hey Atticus"
+    wake_sensitivity: float = _number(0.5, 0, 1)
+    recognizer: str = "whisper-base"
+    synthesizer: str = "piper"
+    voice: str = ""
+    speed: float = _number(1.0, 0.5, 2)
+    end_of_speech_seconds: float = _number(0.9, 0.3, 5)
+    follow_up_seconds: float = _number(5.0, 0, 60)
+    room: str = ""
+    local_audio: bool = True
+    microphone: str = ""
+    speaker: str = ""
+    keep_audio: bool = False
+    home_assistant: HomeAssistantSettings = HomeAssistantSettings()
+    llm: LlmSettings = LlmSettings()
+
+    def without_tokens(self) -> dict[str, Any]:
+        shown = asdict(self)
+        for section in shown.values():
+            if isinstance(section, dict):
+                section["has_token"] = bool(section.pop("token"))
+        return shown
+
+
+def plain_key(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", key.strip().lower())
+
+
+def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
+    """`settings` with each of `changes` checked and applied. None leaves a setting as it is."""
+    from corevoice.assistant.hearing import WakePhrase
+
+    result = _changed(settings, changes, "")
+    WakePhrase(result.wake_phrase)
+    for name in ("recognizer", "synthesizer"):
+        if not getattr(result, name):
+            raise InputError(f"{name} is empty. Name a model, such as {getattr(Settings, name)}.")
+    return result
+
+
+def retyped(settings: Settings, changes: Mapping[str, object]) -> Settings:
+    """`changed`, for changes from the page, which may not point a token that it cannot read at another address."""
+    given = {plain_key(key): value for key, value in changes.items()}
+    result = changed(settings, changes)
+    for name, title in (("home_assistant", "Home Assistant"), ("llm", "the language model")):
+        old, new, section = getattr(settings, name), getattr(result, name), given.get(name)
+        typed = isinstance(section, Mapping) and any(
+            plain_key(key) == "token" and value is not None for key, value in section.items()
+        )
+        if old.token and not typed and new.url.rstrip("/") != old.url.rstrip("/"):
+            if new.url:
+                raise InputError(f"The address of {title} has changed. Type its token again.")
+            result = replace(result, **{name: replace(new, token="")})
+    return result
+
+
+def _changed(section: _Section, changes: Mapping[str, object], prefix: str) -> _Section:
+    known = {one.name: one for one in fields(section)}
+    values: dict[str, Any] = {}
+    for key, value in changes.items():
+        name = plain_key(key)
+        if value is None or (prefix and name == "has_token"):
+            continue
+        if name not in known:
+            raise _unknown_key(prefix, key)
+        if name in values:
+            raise InputError(f"{prefix}{name} is given twice. Remove one.")
+        current, full_name = getattr(section, name), prefix + name
+        if is_dataclass(current):
+            if not isinstance(value, Mapping):
+                raise InputError(f'{name} must be a section: a line [{name}], and under it url = "...".')
+            values[name] = _changed(getattr(section, name), value, f"{name}.")
+        elif isinstance(current, bool):
+            values[name] = _switch(full_name, value)
+        elif isinstance(current, float):
+            values[name] = within(full_name, _as_number(value), *known[name].metadata["range"])
+        else:
+            values[name] = _text(full_name, value)
+    return replace(section, **values)
+
+
+def _unknown_key(prefix: str, key: str) -> InputError:
+    names = []
+    for name, value in asdict(Settings()).items():
+        names += [name, *(f"{name}.{inner}" for inner in value)] if isinstance(value, dict) else [name]
+    if prefix and plain_key(key) in names:  # as when a line is added at the end of the file
+        return InputError(f"{plain_key(key)} does not belong under [{prefix[:-1]}]. Move it above the first section.")
+    shown = key if len(key) < 30 else f"{key[:4]}…"  # it may be a token, pasted in the wrong place
+    return unknown("setting", prefix + shown, names, "Correct it or remove it.")
+
+
+def _switch(name: str, value: object) -> bool:
+    if (meant := _SWITCHES.get(str(value).strip().lower())) is None:
+        raise InputError(f"{name} must be true or false, not {value!r:.20}.")
+    return meant
+
+
+def _as_number(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"\s*\d{1,9}([.,]\d{1,2}|\.\d+)?\s*", value):
+        return float(value.replace(",", "."))
+    return float("inf") if type(value) is int and value.bit_length() > 64 else value
+
+
+def _text(name: str, value: object) -> str:
+    """No message here quotes the value, which may be a secret."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise InputError(f"{name} must be text in quotes.")
+    text = unicodedata.normalize("NFC", str(value)).replace("\r\n", "\n").strip()
+    if len(text) > _LONGEST_TEXT or re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]", text):
+        raise InputError(f"{name} must be plain text of at most {_LONGEST_TEXT} characters.")
+    if name.endswith(".token"):
+        text = re.sub(r"(?i)^bearer\s+", "", text)
+        if not re.fullmatch(r"[!-~]*", text):
+            raise InputError(f"{name} holds a space or a character that no token has. Copy it again.")
+    elif name.endswith(".url") and text:
+        _check_address(name, text)
+    return text
+
+
+def _check_address(name: str, url: str) -> None:
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        usable = parts.scheme in ("http", "https", "ws", "wss") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"\s", url):
+        raise InputError(f"{name} is not a web address. Write it as http://HOST:PORT.")
+    if "@" in parts.netloc or parts.query:
+        raise InputError(f"{name} must hold no password and no query. Give a secret as the token.")

@@ -1,0 +1,161 @@
+"""The TOML file that holds the settings: read as people save it, and written with their comments kept."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Mapping, MutableMapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from corevoice._errors import Error, InputError
+from corevoice._files import atomic_write, reason, writing
+from corevoice._reporting import log
+from corevoice.assistant.settings import Settings, changed, plain_key
+from corevoice.store.home import home, storage_key
+from corevoice.text.decoding import decode_text
+
+VERSION = 1  # a file without one is read as 1
+
+_OPENING = f"# Settings of corevoice's voice assistant. Changes apply when the file is saved.\nversion = {VERSION}\n"
+_CHECK_SECONDS = 1.0
+
+
+class SettingsFile:
+    def __init__(self, path: Path | None = None) -> None:
+        usual = home() / "assistant" / "assistant.toml"
+        self.path = path.expanduser().absolute() if path else usual
+        # Each settings file has timers and recordings of its own, and may itself lie where nothing can be written.
+        self.folder = usual.parent if self.path == usual else usual.parent / storage_key(str(self.path))
+        self.current, self.exists = Settings(), False
+        self._watchers: list[Callable[[Settings], None]] = []
+        self._seen: tuple[int, int] | None = None
+        self.reload()
+
+    def watch(self, changed: Callable[[Settings], None]) -> Callable[[], None]:
+        """Calls `changed` after each change, until the function returned is called."""
+        self._watchers.append(changed)
+        return lambda: self._watchers.remove(changed)
+
+    def reload(self) -> None:
+        self._seen = self._stamp()
+        if (document := self._read()) is not None:
+            settings = self._settings_in(document)
+            if settings.home_assistant.token or settings.llm.token:
+                self._keep_private()
+            self._apply(settings)
+
+    def save(self, settings: Settings) -> None:
+        """Writes what differs from `current` into the file as it now is, so that edits by hand are not lost."""
+        document = self._read()
+        if document is None:
+            document = tomlkit.parse(_OPENING)
+            document.update(asdict(settings))
+        else:
+            _write_differences(document, asdict(self.current), asdict(settings))
+            if "version" not in map(plain_key, document):
+                document["version"] = VERSION
+        text = document.as_string()
+        saved = self._settings_in(tomlkit.parse(text))
+        with writing(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(self.path, private=True) as file:
+                file.write(text.encode())
+        self._seen = self._stamp()
+        self._apply(saved)
+
+    async def follow(self) -> None:
+        """Applies edits made by hand. A faulty one is reported, and changes nothing."""
+        while True:
+            await asyncio.sleep(_CHECK_SECONDS)
+            if (stamp := self._stamp()) != self._seen and stamp and stamp[1]:  # an editor may empty it first
+                try:
+                    self.reload()
+                except Error as error:
+                    log.warning("%s The settings stay as they were.", error)
+
+    def _apply(self, settings: Settings) -> None:
+        if settings != self.current or not self.exists:
+            self.current, self.exists = settings, True
+            for watcher in list(self._watchers):
+                watcher(settings)
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size
+
+    def _read(self) -> tomlkit.TOMLDocument | None:
+        try:
+            text = decode_text(self.path.read_bytes(), str(self.path))
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path}: {reason(error)}. Name another with --settings.") from None
+        try:
+            return tomlkit.parse(text)
+        except TOMLKitError:
+            pass
+        try:
+            return tomlkit.parse("\n".join(map(_mended, text.split("\n"))))
+        except TOMLKitError as error:  # its message may quote a token
+            twice = re.match(r'Key "(\w{1,29})" already exists', str(error))
+            line = f", line {error.line}" if hasattr(error, "line") and not twice else ""
+            cure = f"{twice[1]} is given twice. Remove one" if twice else 'Write each setting as name = "text"'
+            raise InputError(f"{self.path}{line} is not valid TOML. {cure}.") from None
+
+    def _settings_in(self, document: tomlkit.TOMLDocument) -> Settings:
+        values = document.unwrap()
+        for key in [key for key in values if plain_key(key) == "version"]:
+            if not (version := re.fullmatch(r"([1-9]\d*)(\.0)?", str(values.pop(key)).strip())):
+                raise InputError(f"{self.path}: version must be a whole number. Write version = {VERSION}.")
+            if int(version[1]) > VERSION:
+                raise InputError(
+                    f"{self.path} has version {version[1]}, and this corevoice reads {VERSION}. Upgrade corevoice."
+                )
+        try:
+            return changed(Settings(), values)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+
+    def _keep_private(self) -> None:
+        if os.name == "posix" and (mode := self.path.stat().st_mode) & 0o077:
+            try:
+                self.path.chmod(mode & 0o700)
+                log.info("%s holds a token, so it is now readable by its owner alone.", self.path)
+            except OSError as error:
+                log.warning(
+                    "Others may read the token in %s, and that cannot be changed: %s.", self.path, reason(error)
+                )
+
+
+def _mended(line: str) -> str:
+    """Undoes what editors and habit do to TOML: curled quotes, no-break spaces, True, 1,5 and a Windows path."""
+    line = re.sub(r"^[^\"'“‘]*", lambda start: start[0].replace("\xa0", " "), line).rstrip("\xa0")
+    if not (setting := re.fullmatch(r"(\s*[\w.-]+\s*=\s*)(.*?)(\s+#[^\"'”’]*|\s*)", line)):
+        return line
+    name, value, comment = setting.groups()
+    if re.fullmatch(r"(?i)true|false", value):
+        value = value.lower()
+    elif re.fullmatch(r"(?i)yes|no|on|off|\d+,\d\d?", value):
+        value = f'"{value}"'
+    elif curled := re.fullmatch(r"[“„‘”](.*)[”“’\"]|\"(.*)”|\"([A-Za-z]:\\[^\\\"][^\"]*)\"", value):
+        value = tomlkit.string(curled[1] or curled[2] or curled[3] or "").as_string()
+    return name + value + comment
+
+
+def _write_differences(table: MutableMapping[str, Any], old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    as_written = {plain_key(key): key for key in table}
+    for name, value in new.items():
+        key = as_written.get(name, name)
+        if value == old[name]:
+            continue
+        if isinstance(value, dict) and isinstance(table.get(key), MutableMapping):
+            _write_differences(table[key], old[name], value)
+        else:
+            table[key] = value

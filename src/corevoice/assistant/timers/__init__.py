@@ -1,0 +1,1 @@
+"""Timers: kept on disk, commanded by voice, and rung where they were set."""

@@ -1,0 +1,74 @@
+"""`corevoice assistant run`, set up as the wizard does it, with a real Home Assistant."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from dialogues import ScriptedModel, calls
+from serving import free_port, serving_process, wait_until
+
+API = "/assistant/api"
+
+
+@pytest.fixture(scope="module")
+def server(hass, tmp_path_factory):
+    file, port = tmp_path_factory.mktemp("assistant") / "assistant.toml", free_port()
+    with serving_process("assistant", "run", "--settings", file, "--wyoming-port", port, "--threads", 1) as server:
+        link = {"url": hass.url, "token": hass.token}
+        trial = server.http.post(f"{API}/test/home-assistant", json=link).json()
+        assert trial["ok"] and {"id": "kitchen", "name": "Kitchen"} in trial["rooms"]
+        chosen = {"home_assistant": link, "room": "Kitchen", "recognizer": "whisper-tiny", "local_audio": False}
+        server.http.put(f"{API}/settings", json=chosen).raise_for_status()
+        wait_until(lambda: server.http.get(f"{API}/state").json()["home_assistant"]["connected"])
+        server.file, server.wyoming_port = file, port
+        yield server
+        assert hass.token not in server.log()
+
+
+def say(server, text):
+    return server.http.post(f"{API}/command", json={"text": text, "conversation": "test"}).json()
+
+
+def test_typed_commands_change_the_home_and_a_door_waits_for_a_yes(server, hass):
+    hass.call("light.turn_on", "light.kitchen_lights")
+    hass.call("lock.lock", "lock.front_door")
+    assert say(server, "turn off the lights")["actions"][0]["status"] == "done"
+    assert hass.state("light.kitchen_lights") == "off"
+    assert say(server, "unlock the front door")["decision"] == "confirm" and hass.state("lock.front_door") == "locked"
+    say(server, "yes")
+    hass.wait_for("lock.front_door", "unlocked")
+
+
+def test_a_language_model_acts_on_what_is_exposed_alone(server, hass):
+    hass.call("switch.turn_off", "switch.ac")
+    with ScriptedModel() as model:
+        server.http.put(f"{API}/settings", json={"llm": {"url": model.url}}).raise_for_status()
+        dim = {"action": "set_brightness", "entities": ["light.bed_light"], "value": "20"}
+        model.answers = [calls({"action": "turn_on", "entities": ["switch.ac"]}), calls(dim)]
+        turn = say(server, "make the place feel cosy")
+    assert [action["status"] for action in turn["actions"]] == ["refused", "done"]
+    assert hass.state("switch.ac") == "off" and hass.attributes("light.bed_light")["brightness"] == 51
+
+
+def test_home_assistant_uses_it_as_its_conversation_agent(server, hass):
+    hass.call("light.turn_off", "light.bed_light")
+    try:
+        agent = hass.add_wyoming(server.wyoming_port)["conversation"]
+        answer = hass.command("conversation/process", text="turn on the reading lamp", agent_id=agent)
+        assert "Bed Light" in answer["response"]["speech"]["plain"]["speech"] and hass.state("light.bed_light") == "on"
+        asked = hass.command("conversation/process", text="set a timer", agent_id=agent)
+        assert asked["continue_conversation"]
+        same = {"agent_id": agent, "conversation_id": asked["conversation_id"]}
+        answer = hass.command("conversation/process", text="never mind", **same)
+        assert answer["response"]["speech"]["plain"]["speech"] == "Okay."
+    finally:
+        hass.remove_wyoming()
+
+
+def test_a_snapshot_is_a_home_that_explain_reads(server, tmp_path):
+    command, home = [sys.executable, "-m", "corevoice", "assistant"], tmp_path / "home.json"
+    subprocess.run([*command, "snapshot", "--settings", server.file, "-o", home], check=True)
+    line = json.dumps({"id": "a", "text": "lights off"})
+    printed = subprocess.check_output([*command, "explain", "--home", home, "--json"], input=line, text=True)
+    assert json.loads(printed)["actions"][0]["entities"] == ["light.kitchen_lights"]
