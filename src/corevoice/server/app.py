@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NoReturn
 
 from fastapi import APIRouter, FastAPI
-from fastapi.exceptions import RequestValidationError
+from fastapi.exceptions import RequestValidationError, WebSocketRequestValidationError
 from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, PlainTextResponse, Response
@@ -34,7 +34,9 @@ def create_app(service: Service, parts: Sequence[Part]) -> FastAPI:
         openapi_url=None,
         default_response_class=JsonResponse,
         responses={"4XX": _ERROR},
-        exception_handlers=dict.fromkeys([HTTPException, RequestValidationError], _leave_to_the_gate),
+        exception_handlers=dict.fromkeys(
+            [HTTPException, RequestValidationError, WebSocketRequestValidationError], _leave_to_the_gate
+        ),
     )
     metrics = Metrics(service)
     parts = [_basics(app, service, metrics), *parts]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fastapi.exceptions import RequestValidationError
+from fastapi.exceptions import ValidationException
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
@@ -89,7 +89,7 @@ def refusal_of(error: BaseException) -> Refusal:
     """Logs whatever is not the client's fault."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, ValidationException):
         first = error.errors()[0]
         if first["type"] == "json_invalid" or len(first["loc"]) < 2:
             message = "The body is missing or is not valid JSON of the right kind. Send it as application/json."

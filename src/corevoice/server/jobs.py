@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from typing import Any, Generic, Self, TypeVar
 
@@ -12,7 +12,7 @@ from corevoice.server.scheduler import Ticket
 Item = TypeVar("Item")
 
 _RESULTS_AHEAD = 8
-_MOST_UNREAD, _MOST_UNREAD_SAMPLES = 256, 2_000_000
+_MOST_UNREAD, _LEAST_SIZE = 2_000_000, 64  # in samples or characters
 
 
 class Outlet(Generic[Item]):
@@ -99,15 +99,15 @@ class Inbox(Generic[Item]):
         self._items: deque[Item] = deque()
         self._reader: Ticket | None = None
         self._has_ended = False
-        self._samples_put = self._samples_taken = 0
+        self._put = self._taken = 0  # each is written by one thread
 
     async def put(self, item: Item) -> None:
         """Waits while the job is far behind. Once the job has ended, the item is dropped."""
-        while not self._has_ended and self._is_full():
+        while not self._has_ended and self._put - self._taken >= _MOST_UNREAD:
             self._room.clear()
             await self._room.wait()
         if not self._has_ended:
-            self._samples_put += _samples(item)
+            self._put += _size(item)
             self._items.append(item)
             self._ring()
 
@@ -126,20 +126,17 @@ class Inbox(Generic[Item]):
             if not self._items:
                 return
             item = self._items.popleft()
-            self._samples_taken += _samples(item)
+            self._taken += _size(item)
             _call_soon(self._loop, self._room.set)
             yield item
-
-    def _is_full(self) -> bool:
-        return len(self._items) >= _MOST_UNREAD or self._samples_put - self._samples_taken >= _MOST_UNREAD_SAMPLES
 
     def _ring(self) -> None:
         if self._reader:
             self._reader.ring()
 
 
-def _samples(item: Any) -> int:
-    return len(getattr(item, "samples", ()))
+def _size(item: Any) -> int:
+    return max(_LEAST_SIZE, len(item if isinstance(item, Sized) else getattr(item, "samples", ())))
 
 
 def _call_soon(loop: asyncio.AbstractEventLoop, callback: Callable[[], None]) -> None:

@@ -1,9 +1,10 @@
 """Responses that follow a job."""
 
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
 from typing import Any
 
+from starlette.concurrency import iterate_in_threadpool
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
@@ -48,6 +49,14 @@ def streamed(
     response = _Streamed(chunks, media_type=media_type, headers=_UNBUFFERED | dict(headers or {}))
     response.job = chunks if isinstance(chunks, Stream) else job
     return response
+
+
+def from_file(
+    blocks: Iterator[bytes], size: int | None, media_type: str, headers: Mapping[str, str] | None = None
+) -> StreamingResponse:
+    """For a finished result that is too large to hold in memory."""
+    length = {} if size is None else {"Content-Length": str(size)}
+    return streamed(iterate_in_threadpool(blocks), media_type, length | dict(headers or {}))
 
 
 def event_stream(

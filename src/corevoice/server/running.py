@@ -11,14 +11,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, contextmanager
-from typing import Any
 
 import uvicorn
 
 from corevoice._errors import InputError
 from corevoice._files import reason
 from corevoice._reporting import log
-from corevoice.server import memory
+from corevoice.server import gpt_sovits, live, memory, openai, studio, wyoming
 from corevoice.server.app import create_app
 from corevoice.server.part import Part
 from corevoice.server.service import Service
@@ -29,9 +28,10 @@ _LAST_WORDS_SECONDS = 2.0  # for answers whose work is done, or has just been st
 _LARGEST_MESSAGE = 1 << 22
 
 
-def standard_parts(service: Service, wyoming_services: Sequence[Any] = ()) -> list[Part]:
+def standard_parts(service: Service, wyoming_services: Sequence[wyoming.WyomingService] = ()) -> list[Part]:
     """All that `corevoice serve` offers."""
-    return []
+    parts = [openai.part(service), live.part(service), studio.part(service), gpt_sovits.part(service)]
+    return parts if service.settings.wyoming_port is None else [*parts, wyoming.part(service, wyoming_services)]
 
 
 def run(service: Service, parts: Sequence[Part]) -> None:

@@ -2,13 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
-from corevoice._errors import Error
+from corevoice._errors import Error, InputError
 from corevoice.audio.clip import Audio
-from corevoice.audio.formats import Output
 from corevoice.listening.options import Context
 from corevoice.listening.recognizer import Sound
 from corevoice.listening.transcript import Segment, Transcript, Update
@@ -19,7 +18,7 @@ from corevoice.server.names import Names
 from corevoice.server.pool import Loaded, ModelSpec, Pool
 from corevoice.server.scheduler import Scheduler, Stopped, Ticket, aside, give_way
 from corevoice.server.settings import Settings
-from corevoice.speaking.synthesizer import prepare_delivery
+from corevoice.server.work import Run
 from corevoice.store.room import available_memory
 from corevoice.text.user_lexicon import load_lexicon
 
@@ -57,14 +56,51 @@ class Service:
 
         With `whole=True` the sound is that of `Synthesizer.speak` rather than of `stream`.
         """
-        return await self._speak(lambda steps: steps, text, model, voice, speed, **options)
+        return await self.perform([Run(text, voice, speed)], iter, model, **options)
 
     async def speak_encoded(
-        self, text: str | Inbox[str], format: str, rate: int | None = None, *arguments: Any, **options: Any
+        self,
+        text: str | Inbox[str],
+        format: str,
+        rate: int | None = None,
+        model: Model = None,
+        voice: str | None = None,
+        speed: float = 1.0,
+        **options: Any,
     ) -> Stream[bytes]:
         """As `speak`, in one container."""
-        Output.choose(None, format, rate, 24000)  # refuses before the work
-        return await self._speak(lambda steps: work.encoded(steps, format, rate), text, *arguments, **options)
+        work.check_output(format, rate)
+        runs = [Run(text, voice, speed)]
+        return await self.perform(runs, lambda steps: work.encoded(steps, format, rate), model, **options)
+
+    async def perform(
+        self,
+        runs: Sequence[Run],
+        finish: Callable[[work.Steps], Iterable[Item | None]],
+        model: Model = None,
+        whole: bool = False,
+        own: bool = False,
+        **options: Any,
+    ) -> Stream[Item]:
+        """Speaks runs of text, each in its voice. `finish` turns the sound into results, on the job's thread."""
+        limits, inbox = self.settings.limits, runs[0].text if isinstance(runs[0].text, Inbox) else None
+        work.check_length(characters := sum(len(run.text) for run in runs if isinstance(run.text, str)), limits)
+        work.check_language(options.get("language"))
+        choices = {voice: self.names.speech(model, voice) for voice in {run.voice for run in runs}}
+        if len({choice.spec.key for choice in choices.values()}) > 1:
+            raise InputError("The voices of one request must belong to one model. Send a request for each model.")
+        options.setdefault("lexicon", self.lexicon)
+
+        def steps(loaded: Loaded) -> Iterator[Item | None]:
+            if not inbox:
+                work.expect_text(characters)
+            chosen = [run._replace(voice=choices[run.voice].voice) for run in runs]
+            sound = work.spoken(loaded.speech_model, chosen, whole, limits, options)
+            if inbox:
+                yield None
+            yield from finish(sound)
+
+        return await self.stream(choices[runs[0].voice].spec, steps, own, inbox)
 
     async def transcribe(
         self, audio: Sound, model: Model = None, language: str | None = None, context: Context = None, **options: Any
@@ -171,32 +207,6 @@ class Service:
     def stop_jobs(self) -> None:
         for ticket in self._requests | self._own:
             ticket.stop()
-
-    async def _speak(
-        self,
-        finish: Callable[[work.Steps], Iterator[Item | None]],
-        text: str | Inbox[str],
-        model: Model = None,
-        voice: str | None = None,
-        speed: float = 1.0,
-        whole: bool = False,
-        own: bool = False,
-        **options: Any,
-    ) -> Stream[Item]:
-        limits, (spec, voice) = self.settings.limits, self.names.speech(model, voice)
-        work.check_length(len(text) if isinstance(text, str) else 0, limits)
-        options.setdefault("lexicon", self.lexicon)
-
-        def steps(loaded: Loaded) -> Iterator[Item | None]:
-            delivery = prepare_delivery(loaded.speech_model, voice, speed, **options)
-            if isinstance(text, str):
-                work.expect_text(len(text))
-                work.check_speech(delivery, text)
-            else:
-                yield None
-            yield from finish((work.whole_speech if whole else work.streamed_speech)(delivery, text, limits))
-
-        return await self.stream(spec, steps, own, None if isinstance(text, str) else text)
 
     async def _start(
         self,

@@ -1,11 +1,15 @@
 """Speaking and listening as jobs. All of this runs on a job's thread, in turn."""
 
 import io
+import itertools
+import re
 import tempfile
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack
-from typing import Any, BinaryIO, cast
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple, cast
 
+import numpy as np
+
+from corevoice._errors import InputError
 from corevoice.audio.clip import Audio, TimedWord
 from corevoice.audio.decoder import open_recording
 from corevoice.audio.encoder import encoding
@@ -13,16 +17,28 @@ from corevoice.audio.formats import Output
 from corevoice.listening.recognizer import Recognizer, Sound
 from corevoice.listening.transcript import Segment, Transcript
 from corevoice.models.recognition import RATE
+from corevoice.models.speech import SpeechModel
 from corevoice.server import scheduler
 from corevoice.server.errors import TooLarge
 from corevoice.server.settings import Limits
 from corevoice.speaking.delivery import Delivery
+from corevoice.speaking.pieces import SENTENCE_PAUSE
 from corevoice.speaking.script import NothingToSay, Text, check_text
+from corevoice.speaking.synthesizer import prepare_delivery
 from corevoice.speaking.voicing import merged_words
 
 _CHARACTERS_A_SECOND = 15
+_ANY_RATE = 24000
 
 Steps = Iterator[Audio]
+
+
+class Run(NamedTuple):
+    """Text in one voice, at one speed."""
+
+    text: Text
+    voice: str | None = None
+    speed: float = 1.0
 
 
 def check_length(characters: int, limits: Limits) -> None:
@@ -44,30 +60,56 @@ def expect_text(characters: int) -> None:
     scheduler.current().sound_seconds = characters / _CHARACTERS_A_SECOND
 
 
-def check_speech(delivery: Delivery, text: str) -> None:
-    """Raises before the first sound what a later sentence would."""
-    if not text.strip():
-        raise NothingToSay
-    check_text(text, delivery.voice, give_way=scheduler.give_way)
+def check_output(format: str, rate: int | None) -> None:
+    Output.choose(None, format, rate, _ANY_RATE)
 
 
-def streamed_speech(delivery: Delivery, text: Text, limits: Limits) -> Steps:
-    seconds = 0.0
-    for audio in delivery.steps(text if isinstance(text, str) else _counted(text, limits)):
-        if audio is None:
-            scheduler.give_way()
-        else:
-            check_duration(seconds := seconds + audio.duration, limits)
-            yield audio
+def check_language(language: object) -> None:
+    """espeak-ng would take any other name for the path of a voice file."""
+    if isinstance(language, str) and not re.fullmatch(r"[^\W_][\w -]{0,39}", language):
+        raise InputError(f"{language[:40]!r} is not a language. Give a code such as en-us.")
 
 
-def whole_speech(delivery: Delivery, text: Text, limits: Limits) -> Steps:
+def spoken(model: SpeechModel, runs: Sequence[Run], whole: bool, limits: Limits, options: dict[str, Any]) -> Steps:
+    """Raises at once what any voice or later sentence would raise. The sound is made as it is asked for."""
+    deliveries = dict[tuple[str | None, float], Delivery]()
+    for text, voice, speed in runs:
+        if (voice, speed) not in deliveries:
+            deliveries[voice, speed] = prepare_delivery(model, voice, speed, **options)
+        if isinstance(text, str):
+            if not text.strip():
+                raise NothingToSay
+            check_text(text, deliveries[voice, speed].voice, give_way=scheduler.give_way)
+
+    def sound() -> Steps:
+        seconds, speaker = 0.0, runs[0].voice
+        for text, voice, speed in runs:
+            delivery, text = deliveries[voice, speed], text if isinstance(text, str) else _counted(text, limits)
+            if voice != speaker:
+                rate, speaker = delivery.voice.rate, voice
+                yield Audio(np.zeros(round(SENTENCE_PAUSE * rate), np.float32), rate)
+            for audio in _whole(delivery, text, limits) if whole else delivery.steps(text):
+                if audio is None:
+                    scheduler.give_way()
+                else:
+                    check_duration(seconds := seconds + audio.duration, limits)
+                    yield audio
+
+    return sound()
+
+
+def _whole(delivery: Delivery, text: Text, limits: Limits) -> Steps:
     """What `Synthesizer.speak` gives, in blocks. The first has the times of all the words."""
     rate, words = delivery.voice.rate, list[TimedWord]()
     with tempfile.TemporaryFile() as file:
         scratch = cast(BinaryIO, _Scratch(file, lambda size: check_duration(size / 4 / rate, limits)))
-        text = text if isinstance(text, str) else "".join(_counted(text, limits))
-        _, blocks = delivery.whole(text, scratch, rate, words.append, lambda _: scheduler.give_way())
+        _, blocks = delivery.whole(
+            text if isinstance(text, str) else "".join(text),
+            scratch,
+            rate,
+            words.append,
+            lambda _: scheduler.give_way(),
+        )
         for block in blocks:
             yield Audio(block.copy(), rate, merged_words(words))
             words = []
@@ -75,15 +117,19 @@ def whole_speech(delivery: Delivery, text: Text, limits: Limits) -> Steps:
 
 def encoded(steps: Steps, format: str, rate: int | None) -> Generator[bytes | None, None, None]:
     """One container. Nothing is yielded before the first sound, so a refusal still precedes the response."""
-    sink, encoder = io.BytesIO(), None
-    with ExitStack() as stack:
-        for audio in steps:
-            if encoder is None:
-                output = Output.choose(None, format, rate, audio.rate)
-                encoder = stack.enter_context(encoding(sink, output, audio.rate, live=True))
-            encoder.write(audio.samples)
-            yield _taken(sink)
+    sink = io.BytesIO()
+    for _ in recorded(steps, sink, format, rate, live=True):
+        yield _taken(sink)
     yield _taken(sink)
+
+
+def recorded(steps: Steps, sink: BinaryIO, format: str, rate: int | None, live: bool = False) -> Steps:
+    """Passes the sound on, and writes it to `sink` on the way."""
+    first = next(steps)
+    with encoding(sink, Output.choose(None, format, rate, first.rate), first.rate, live=live) as encoder:
+        for audio in itertools.chain([first], steps):
+            encoder.write(audio.samples)
+            yield audio
 
 
 def transcribed(

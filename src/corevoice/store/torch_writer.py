@@ -1,5 +1,6 @@
-"""Writes what torch.save would, a tensor at a time, for checkpoints of random weights."""
+"""Writes what torch.save would, a tensor at a time, for checkpoints of random weights and for voice files."""
 
+import io
 import pickle
 import zipfile
 from collections.abc import Iterable
@@ -24,10 +25,22 @@ def write_torch_archive(
         root = _mapping(items)
         if config is not None:
             root = _mapping([_plain("weight") + root, _plain("config") + _plain(config)])
-        archive.writestr("archive/data.pkl", pickle.PROTO + b"\2" + root + pickle.STOP)
-        archive.writestr("archive/version", "3\n")
+        _finish(archive, root)
     with path.open("r+b") as file:
         file.write(mark.encode())
+
+
+def tensor_archive(values: NDArray[Any]) -> bytes:
+    """Of one bare tensor."""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("archive/data/0", values.tobytes())
+        _finish(archive, _tensor("0", values))
+    return file.getvalue()
+
+
+def _finish(archive: zipfile.ZipFile, root: bytes) -> None:
+    archive.writestr("archive/data.pkl", pickle.PROTO + b"\2" + root + pickle.STOP)
+    archive.writestr("archive/version", "3\n")
 
 
 def _plain(value: object) -> bytes:

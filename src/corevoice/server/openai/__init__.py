@@ -1,0 +1,22 @@
+"""OpenAI's audio API, with the lists and extras that clients of Open WebUI and Kokoro-FastAPI expect."""
+
+from corevoice.server.openai import kokoro_tools, lists, speech, transcriptions
+from corevoice.server.openai.downloads import Downloads
+from corevoice.server.part import Part
+from corevoice.server.service import Service
+
+
+def part(service: Service) -> Part:
+    downloads = Downloads()
+    return Part(
+        [
+            speech.router(service, downloads),
+            transcriptions.router(service),
+            lists.router(service),
+            kokoro_tools.router(service),
+            downloads.router(),
+        ],
+        uploads=["/v1/audio/transcriptions", "/v1/audio/translations"],
+        keyless=["/v1/audio/models", "/v1/audio/voices"],  # Open WebUI sends no key for these
+        lifespans=[downloads.kept()],
+    )

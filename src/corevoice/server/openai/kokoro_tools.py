@@ -1,0 +1,57 @@
+"""Kokoro-FastAPI's routes for phonemes and for voice files."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Body
+from pydantic import BaseModel
+from starlette.responses import Response
+
+from corevoice.models.kokoro.voices import PUBLISHED, PublishedVoices, parse_blend
+from corevoice.server import scheduler, work
+from corevoice.server.service import Service
+from corevoice.speaking.script import NothingToSay
+from corevoice.store.catalogue import KOKORO
+from corevoice.store.torch_writer import tensor_archive
+from corevoice.text.frontends import KokoroFrontend
+from corevoice.text.kokoro_symbols import SYMBOL_IDS
+from corevoice.text.sentences import sentences
+from corevoice.text.words import phoneme_text
+
+
+class PhonemeRequest(BaseModel):
+    text: str
+    language: str = "a"
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(tags=["Kokoro-FastAPI"])
+
+    @routes.post("/dev/phonemize")
+    async def phonemize(request: PhonemeRequest) -> dict[str, Any]:
+        """What Kokoro would be given for a text."""
+        work.check_length(len(request.text), service.settings.limits)
+        work.check_language(request.language)
+
+        def read(_: object) -> str:
+            work.expect_text(len(request.text))
+            frontend, parts = KokoroFrontend(request.language, service.lexicon), []
+            for sentence in sentences([request.text]):
+                parts.append(phoneme_text(frontend.words(sentence.text)))
+                scheduler.give_way()
+            return " ".join(filter(None, parts))
+
+        if not (phonemes := await service.call(None, read)):
+            raise NothingToSay
+        return {"phonemes": phonemes, "tokens": [SYMBOL_IDS[symbol] for symbol in phonemes]}
+
+    @routes.post("/v1/audio/voices/combine", response_class=Response)
+    def combine(voices: Annotated[str | list[str], Body(examples=["af_bella(2)+af_sky"])]) -> Response:
+        """A blend as a PyTorch file, for other programs. Here a blend is spoken by its name, with no file."""
+        blend = service.names.speech(KOKORO.name, voices if isinstance(voices, str) else "+".join(voices)).voice
+        shares, published = parse_blend(blend or "", PUBLISHED), PublishedVoices()
+        styles = np.sum([np.float32(share) * published.table(name) for name, share in shares.items()], axis=0)
+        headers = {"Content-Disposition": f'attachment; filename="{"+".join(shares)}.pt"'}
+        return Response(tensor_archive(styles[:, None]), media_type="application/octet-stream", headers=headers)
+
+    return routes

@@ -1,0 +1,45 @@
+"""What a client may choose from. These read the disk, so they run on the framework's threads."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from corevoice.server.errors import UnknownModel
+from corevoice.server.names import OPENAI_MODELS
+from corevoice.server.service import Service
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter()
+
+    def listed() -> list[dict[str, Any]]:
+        own = service.names.models()
+        defaults = {model.kind: model for model in reversed(own)}
+        aliases = [model._replace(name=name) for kind, model in defaults.items() for name in OPENAI_MODELS[kind]]
+        usual = {"object": "model", "created": 0, "owned_by": "corevoice"}
+        return [{"id": name, **usual, "kind": kind, "languages": languages} for name, kind, languages in own + aliases]
+
+    @routes.get("/v1/models", tags=["OpenAI"])
+    def models() -> dict[str, Any]:
+        """Those that are configured or on disk, and OpenAI's names for the two defaults."""
+        return {"object": "list", "data": listed()}
+
+    @routes.get("/v1/models/{model}", tags=["OpenAI"])
+    def one_model(model: str) -> dict[str, Any]:
+        for found in listed():
+            if found["id"].lower() == model.lower():
+                return found
+        raise UnknownModel(f"Unknown model {model!r}. GET /v1/models lists them.")
+
+    @routes.get("/v1/audio/models", tags=["Open WebUI"])
+    def speech_models() -> dict[str, Any]:
+        """Needs no key."""
+        return {"models": [{"id": model["id"], "name": model["id"]} for model in listed() if model["kind"] == "speech"]}
+
+    @routes.get("/v1/audio/voices", tags=["Open WebUI"])
+    def voices(model: str | None = None, legacy: bool = False) -> dict[str, Any]:
+        """Needs no key. Each voice brings its own model. With `legacy`, they are plain strings."""
+        found = service.names.voices(model)
+        return {"voices": [voice.name if legacy else {"id": voice.name} | voice._asdict() for voice in found]}
+
+    return routes

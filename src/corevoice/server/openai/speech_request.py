@@ -1,0 +1,96 @@
+"""The body of a request for speech, and the runs of text that it asks for."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BaseModel, Field, model_validator
+
+from corevoice._errors import InputError
+from corevoice.server.openai.ssml import read_ssml
+from corevoice.server.work import Run
+from corevoice.speaking.synthesizer import FASTEST, SLOWEST
+
+Format = Literal["mp3", "opus", "aac", "flac", "wav", "pcm"]
+Speed = Annotated[float, Field(ge=SLOWEST, le=FASTEST)]
+
+RATE = 24000  # OpenAI's. A client of `pcm` has no header to tell it any other
+_TAG = re.compile(r"\[(?:voice:([^\[\]]{1,500})|rate: ?(\d{1,3}(?:\.\d{0,9})?|\.\d{1,9}) ?)\]", re.IGNORECASE)
+_PAUSE = re.compile(r"\[ ?pause ?:[^\[\]]{0,40}\]", re.IGNORECASE)
+_MOST_RUNS, _MOST_VOICES = 2000, 32
+
+
+class VoiceId(BaseModel):
+    id: str
+
+
+class Alias(BaseModel):
+    voice: str
+    rate: Speed | None = None
+
+
+class SpeechRequest(BaseModel):
+    input: str = Field(examples=["Hello from this computer."])
+    model: str | None = Field(
+        None, examples=["tts-1"], description="One of /v1/models. OpenAI's names mean the default."
+    )
+    voice: str | VoiceId | None = Field(None, examples=["alloy"], description="One of /v1/audio/voices, or a blend.")
+    speed: Speed = 1.0
+    response_format: Format = "mp3"
+    stream_format: Literal["audio", "sse"] = "audio"
+    stream: bool = Field(True, description="If false, the answer comes whole, with its length in its header.")
+    instructions: str | None = Field(None, description="Has no effect.")
+    language: str | None = Field(None, validation_alias=AliasChoices("language", "lang_code"))
+    sample_rate: int = Field(RATE, ge=8000, le=48000)
+    seed: int | None = Field(None, ge=0, lt=2**32)
+    volume_multiplier: float = Field(1.0, ge=0, le=10)
+    normalization_options: dict[str, Any] | None = Field(None, description="Has no effect.")
+    allow_voice_tags: bool = Field(False, description="Obey [voice:NAME] and [rate:1.2] in the text.")
+    voice_aliases: dict[str, str | Alias] = {}
+    ssml: bool = False
+    return_download_link: bool = False
+    download_format: Format | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, given: Any) -> Any:
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    def runs(self) -> list[Run]:
+        voice = self.voice.id if isinstance(self.voice, VoiceId) else self.voice
+        if self.ssml and self.input.lstrip("\ufeff \t\r\n").startswith(("<speak", "<?xml", "<!")):
+            runs = read_ssml(self.input, voice)
+        else:
+            runs = _tagged(self.input, voice) if self.allow_voice_tags else [Run(self.input, voice)]
+        runs = _merged(runs)
+        if len(runs) > _MOST_RUNS or len({run.voice for run in runs}) > _MOST_VOICES:
+            raise InputError(f"A request may have {_MOST_VOICES} voices and {_MOST_RUNS} changes. Send it in parts.")
+        aliases = {name.strip().casefold(): target for name, target in self.voice_aliases.items()}
+        return [self._resolved(run, aliases.get((run.voice or "").strip().casefold())) for run in runs]
+
+    def _resolved(self, run: Run, alias: str | Alias | None) -> Run:
+        voice, rate = (alias.voice, alias.rate or 1) if isinstance(alias, Alias) else (alias or run.voice, 1)
+        return Run(run.text, voice, min(max(self.speed * run.speed * rate, SLOWEST), FASTEST))
+
+
+class CaptionedSpeechRequest(SpeechRequest):
+    return_timestamps: bool = True
+
+
+def _tagged(text: str, voice: str | None) -> list[Run]:
+    runs, start, rate = [], 0, 1.0
+    for tag in _TAG.finditer(text):
+        runs.append(Run(text[start : tag.start()], voice, rate))
+        start, (voice, rate) = tag.end(), (tag[1].strip(), 1.0) if tag[1] else (voice, float(tag[2]))
+    return [*runs, Run(text[start:], voice, rate)]
+
+
+def _merged(runs: list[Run]) -> list[Run]:
+    """A run with no words, such as a pause or a full stop between two tags, joins its neighbour."""
+    groups: list[tuple[Run, list[str]]] = []
+    leading: list[str] = []
+    for run in runs:
+        has_words = re.search(r"\w", _PAUSE.sub("", text := str(run.text)))
+        if has_words and not (groups and groups[-1][0][1:] == run[1:]):
+            groups.append((run, [] if groups else leading))
+        (groups[-1][1] if groups else leading).append(text)
+    return [run._replace(text="".join(texts)) for run, texts in groups or [(runs[-1], leading)]]

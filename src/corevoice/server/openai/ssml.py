@@ -1,0 +1,59 @@
+"""The part of SSML that the models can obey: breaks, voices, rates, phonemes and substitutes."""
+
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from corevoice._errors import InputError
+from corevoice.server.work import Run
+
+_BREAKS = {"none": 0, "x-weak": 0, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 1.5}
+_RATES = {"x-slow": 0.5, "slow": 0.75, "medium": 1.0, "default": 1.0, "fast": 1.25, "x-fast": 1.5}
+_DEEPEST = 20
+
+
+def read_ssml(text: str, voice: str | None) -> list[Run]:
+    if "<!DOCTYPE" in text:  # its entities could make a short text endless
+        raise InputError("SSML may not have a DOCTYPE. Leave it out.")
+    try:
+        root = ElementTree.fromstring(text.lstrip("\ufeff \t\r\n"))
+    except (ElementTree.ParseError, ValueError) as error:
+        raise InputError(f"The SSML is not well formed: {error}. Mend it, or send plain text.") from error
+    return list(_runs(root, Run("", voice), 0))
+
+
+def _runs(element: ElementTree.Element, manner: Run, depth: int) -> Iterator[Run]:
+    if depth > _DEEPEST:
+        raise InputError(f"The SSML is nested more than {_DEEPEST} deep. Flatten it.")
+    tag, given = element.tag.rpartition("}")[2], element.attrib
+    if (replacement := _replacement(tag, element)) is not None:
+        yield manner._replace(text=replacement)
+        return
+    if tag == "voice":
+        manner = manner._replace(voice=given.get("name", manner.voice))
+    elif tag == "prosody" and "rate" in given:
+        manner = manner._replace(speed=manner.speed * _rate(given["rate"].strip().lower()))
+    edge = manner._replace(text={"p": "\n\n", "s": " "}.get(tag, ""))
+    yield from (edge, manner._replace(text=re.sub(r"\s+", " ", element.text or "")))
+    for child in element:
+        yield from _runs(child, manner, depth + 1)
+        yield manner._replace(text=re.sub(r"\s+", " ", child.tail or ""))
+    yield edge
+
+
+def _replacement(tag: str, element: ElementTree.Element) -> str | None:
+    given = element.attrib
+    if tag == "break":
+        length = given.get("time") or f"{_BREAKS.get(given.get('strength', ''), _BREAKS['medium'])}s"
+        return f" [pause:{length}] "
+    if tag == "phoneme" and given.get("ph") and given.get("alphabet", "ipa") == "ipa":
+        return f"[{''.join(element.itertext()).strip()}](/{given['ph']}/)"
+    return {"sub": given.get("alias"), "desc": ""}.get(tag)
+
+
+def _rate(written: str) -> float:
+    if written in _RATES:
+        return _RATES[written]
+    if not (match := re.fullmatch(r"([+-]?)(\d{1,4}(?:\.\d{0,9})?)(%?)", written)):
+        raise InputError(f"{written[:40]!r} is not a rate. Give one such as slow, 80% or 1.2.")
+    return float(match[1] + match[2]) / (100 if match[3] else 1) + bool(match[1])
