@@ -1,0 +1,128 @@
+"""The Wyoming port: accepts connections, hands each request to its service, and drains at shutdown."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from wyoming.error import Error as ErrorEvent
+from wyoming.info import Info
+
+from corevoice._errors import InputError
+from corevoice._reporting import log
+from corevoice.server.errors import Busy, refusal_of
+from corevoice.server.part import Part
+from corevoice.server.service import Service
+from corevoice.server.settings import is_loopback
+from corevoice.server.wyoming.client import Client
+from corevoice.server.wyoming.recognition import Recognition
+from corevoice.server.wyoming.services import WyomingService, alongside
+from corevoice.server.wyoming.synthesis import Synthesis
+
+SPARE_CONNECTIONS = 64  # beyond the requests that may wait: for `describe`, and satellites that stream all day
+_LINGER_SECONDS = 2.0
+
+
+def part(service: Service, services: Sequence[WyomingService] = ()) -> Part:
+    """Recognition, synthesis and `services`, on the port that the settings name."""
+    return Part(lifespans=[_Listener(service, [Recognition(service), Synthesis(service), *services]).listening()])
+
+
+@dataclass
+class _Visit:
+    client: Client
+    answering: bool = False
+
+
+class _Listener:
+    def __init__(self, service: Service, services: Sequence[WyomingService]) -> None:
+        self._service, self._settings = service, service.settings
+        self._openers = {kind: one for one in services for kind in one.opened_by}
+        self._visits: dict[asyncio.Task[None], _Visit] = {}
+
+    @asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        host, port = self._settings.wyoming_host, self._settings.wyoming_port
+        try:
+            server = await asyncio.start_server(self._accept, host, port, limit=self._settings.limits.body_bytes)
+        except (OSError, UnicodeError) as error:
+            number = getattr(error, "errno", None) or 0
+            why = os.strerror(number).lower() if number > 0 else "there is no such address"
+            cure = "Choose another --wyoming-host or --wyoming-port."
+            raise InputError(f"Cannot listen for Wyoming on {host}, port {port}: {why}. {cure}") from None
+        log.info("Serving Wyoming on %s, port %s", host, port)
+        running = asyncio.create_task(self._run(server))
+        try:
+            yield
+        finally:
+            if not self._service.stopping.is_set():
+                running.cancel()
+            await asyncio.wait([running])
+
+    async def _run(self, server: asyncio.Server) -> None:
+        try:
+            await alongside(self._until_stopping(), self._announce(*server.sockets[0].getsockname()[:2]))
+            server.close()
+            for task, visit in self._visits.items():
+                if not visit.answering or visit.client.streams_endlessly:
+                    task.cancel()
+            if self._visits:
+                await asyncio.wait(self._visits, timeout=self._settings.drain_seconds)
+        finally:
+            server.close()
+            for task in self._visits:
+                task.cancel()
+            await asyncio.gather(*self._visits, return_exceptions=True)
+
+    async def _until_stopping(self) -> None:
+        await self._service.stopping.wait()
+
+    async def _announce(self, address: str, port: int) -> None:
+        if not is_loopback(address):
+            from corevoice.server.wyoming.announcing import announce
+
+            await announce(address, port)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.transport.set_write_buffer_limits(0)  # what was sent has left, so hanging up never loses it or waits
+        visit = _Visit(Client(reader, writer, self._settings.limits))
+        task = asyncio.create_task(self._attend(visit, len(self._visits), reader, writer))
+        self._visits[task] = visit
+        task.add_done_callback(self._visits.pop)
+        task.add_done_callback(lambda _: writer.transport.abort())
+
+    async def _attend(
+        self, visit: _Visit, others: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        try:
+            if others >= (most := self._settings.limits.waiting + SPARE_CONNECTIONS):
+                raise Busy(f"There are {most} Wyoming connections already. Try again shortly.")
+            await alongside(self._answer(visit), visit.client.receive(self._describe))
+        except (EOFError, ConnectionError):
+            pass
+        except Exception as error:
+            refusal = refusal_of(error)
+            log.debug("Wyoming, from %s: %s", visit.client.host, refusal.message)
+            # What follows a refused request would be taken for a new one, so the connection ends. Closing it with
+            # input unread would reset it, and the client might never see why.
+            with suppress(OSError):
+                async with asyncio.timeout(_LINGER_SECONDS):
+                    await visit.client.send(ErrorEvent(refusal.message, refusal.code))
+                    writer.write_eof()
+                    while await reader.read(65536):
+                        pass
+
+    async def _answer(self, visit: _Visit) -> None:
+        while not self._service.stopping.is_set():
+            event = await visit.client.read()
+            if service := self._openers.get(event.type):
+                visit.answering = True
+                await service.answer(event, visit.client)
+                visit.answering = visit.client.streams_endlessly = False
+
+    async def _describe(self) -> Info:
+        info = Info()
+        for service in dict.fromkeys(self._openers.values()):
+            await asyncio.to_thread(service.describe, info)
+        return info
