@@ -44,7 +44,7 @@ AREAS = {
     "light.bed_light": "bedroom",
     "light.office_rgbw_lights": "office",
 }
-AWKWARD = [
+AWKWARD = [  # not exposed, until a test of them does so
     *(f"switch.{kind}_plug" for kind in ("late", "deaf", "broken", "hung", "away")),
     *("lock.endless_lock", "lock.jamming_lock", "media_player.jukebox"),
 ]

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from homeassistant.components import lock, media_player, switch
+from homeassistant.components import assist_satellite, lock, media_player, switch
 from homeassistant.exceptions import HomeAssistantError
 
 
@@ -11,6 +11,7 @@ async def async_setup(hass, config):
     await hass.data["switch"].async_add_entities(switches)
     await hass.data["lock"].async_add_entities([Endless("Endless Lock"), Jamming("Jamming Lock")])
     await hass.data["media_player"].async_add_entities([Jukebox("Jukebox")])
+    await hass.data["assist_satellite"].async_add_entities([Satellite("Puck")])
     return True
 
 
@@ -50,7 +51,7 @@ class Broken(Deaf):
 
 class Hung(Deaf):
     async def async_turn_on(self):
-        await asyncio.sleep(3600)
+        await asyncio.sleep(6)  # past our patience, and short of holding up the restart
 
 
 class Away(Deaf):
@@ -99,3 +100,20 @@ class Jukebox(Device, media_player.MediaPlayerEntity):
 
     async def async_volume_up(self):
         self.report(extra_state_attributes={"stepped": "up"})
+
+
+class Satellite(Device, assist_satellite.AssistSatelliteEntity):
+    _attr_unique_id = "puck"
+    _attr_supported_features = assist_satellite.AssistSatelliteEntityFeature.ANNOUNCE
+
+    async def async_announce(self, announcement):
+        self.report(extra_state_attributes={"announced": announcement.message})
+
+    def async_get_configuration(self):
+        return assist_satellite.AssistSatelliteConfiguration([], [], 0)
+
+    async def async_set_configuration(self, config):
+        pass
+
+    def on_pipeline_event(self, event):
+        pass

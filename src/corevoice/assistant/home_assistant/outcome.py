@@ -1,0 +1,89 @@
+"""What came of an action, and the words for it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from corevoice.assistant.home import Entity
+
+_PLURAL = re.compile(r"[^aiosu\W]s$", re.IGNORECASE)  # "Lights", but not "Sonos" or "Glass"
+_VERBS = {"is": "are", "was": "were", "has": "have", "isn't": "aren't", "hasn't": "haven't"}
+_MOST_NAMES = 3
+_NOUNS = {"light": "lights", "switch": "switches", "fan": "fans", "lock": "locks", "media_player": "players"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A `pending` action was sent and is not confirmed; its entities are neither `done` nor `failed`."""
+
+    status: Literal["done", "pending", "partial", "failed"]
+    speech: str
+    sent_at: float | None = None  # time.monotonic() as the first call left
+    done: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("done", "pending")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A sentence with a gap for names. With nothing `before` them, `after` begins with a verb in the singular."""
+
+    before: str = ""
+    after: str = ""
+
+    def about(self, entities: Sequence[Entity], most_names: int = _MOST_NAMES) -> str:
+        names = list(dict.fromkeys(entity.name for entity in entities))
+        subject, after = listed(names), self.after
+        if len(entities) > 1 and not len(entities) == len(names) <= most_names:
+            domains = {entity.domain for entity in entities}
+            subject = f"{len(entities)} {_NOUNS.get(domains.pop(), 'devices') if len(domains) == 1 else 'devices'}"
+        if not self.before and (len(entities) > 1 or _PLURAL.search(subject)):
+            verb, space, rest = after.partition(" ")
+            after = _VERBS.get(verb, verb) + space + rest
+        return " ".join(filter(None, (self.before, subject, after))).rstrip(".") + "."
+
+
+@dataclass(frozen=True)
+class Result:
+    """For one entity. One that is `needless` was left alone, and is mentioned only if nothing else happened."""
+
+    entity: Entity
+    status: Literal["done", "needless", "pending", "failed"]
+    phrase: Phrase | str  # a string is a whole sentence
+
+
+def summed_up(results: Sequence[Result], sent_at: float | None, most_names: int = _MOST_NAMES) -> Outcome:
+    done, needless, pending, failed = (
+        [result for result in results if result.status == status]
+        for status in ("done", "needless", "pending", "failed")
+    )
+    groups: dict[Phrase | str, list[Entity]] = {}
+    for result in [*([*done, *pending] or needless), *failed]:
+        groups.setdefault(result.phrase, []).append(result.entity)
+    sentences = (said if isinstance(said, str) else said.about(group, most_names) for said, group in groups.items())
+    return Outcome(
+        ("failed" if len(failed) == len(results) else "partial") if failed else "pending" if pending else "done",
+        " ".join(sentences),
+        sent_at,
+        tuple(result.entity.entity_id for result in [*done, *needless]),
+        tuple(result.entity.entity_id for result in failed),
+    )
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def figure(value: float, places: int = 1) -> str:
+    """With no trailing zero, exponent or negative zero."""
+    written = f"{round(value, places) + 0:.{places}f}"
+    return written.rstrip("0").rstrip(".") if places else written
+
+
+def degrees(value: float, places: int = 1) -> str:
+    written = figure(value, places)
+    return f"{written.replace('-', 'minus ')} degree{'' if written in ('1', '-1') else 's'}"
