@@ -1,7 +1,9 @@
 """Standard error: logs, progress bars and the one line of a failure. Also the options that commands share."""
 
 import io
+import json
 import logging
+import os
 import sys
 import time
 import traceback
@@ -13,6 +15,7 @@ import typer
 
 from corevoice._reporting import Progress, Timings, log
 from corevoice.measure.machine import peak_memory_bytes
+from corevoice.store import downloads
 
 if TYPE_CHECKING:
     import rich.progress
@@ -113,8 +116,16 @@ class _Bar:
         self._task, self._shown = "", None
 
 
+def _as_json(task: str, done: float, total: float) -> None:
+    print(json.dumps({"task": task, "done": float(done), "total": float(total)}), file=sys.stderr, flush=True)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    if os.environ.get("_COREVOICE_JSON_PROGRESS"):  # the studio is running this command, and draws the bar
+        with downloads.reported_to(_as_json):
+            yield _as_json
+        return
     bar = _Bar()
     try:
         yield bar

@@ -7,10 +7,14 @@ import subprocess
 import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from corevoice._errors import Error, unknown
-from corevoice._reporting import log
+from corevoice._reporting import Progress, log
+
+_watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 
 
 class Unavailable(Error):
@@ -57,11 +61,42 @@ def hub_listing(repository: str, revision: str | None = None) -> tuple[str, list
     return str(info.sha), [file.rfilename for file in info.siblings or []]
 
 
+@contextmanager
+def reported_to(progress: Progress) -> Iterator[None]:
+    """Within the block, the bytes of each file from Hugging Face are told to `progress`, in place of the hub's bar."""
+    before = _watcher.set(progress)
+    try:
+        yield
+    finally:
+        _watcher.reset(before)
+
+
+def _bar_for(progress: Progress, task: str) -> Any:
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, **settings: Any) -> None:
+            super().__init__(**settings | {"disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float = 1) -> None:
+            self.n += n
+            progress(task, self.n, self.total or 0)
+
+        def update_transfer(self, n: float) -> None:
+            """With this, Xet makes no second bar for the bytes on the wire."""
+
+        def set_transfer_postfix_str(self, text: str, refresh: bool = True) -> None:
+            pass
+
+    return Bar
+
+
 def hub_file(repository: str, revision: str, name: str, into: Path) -> Path:
     from huggingface_hub import hf_hub_download
 
+    bar = _bar_for(progress, f"Downloading {Path(name).name}") if (progress := _watcher.get()) else None
     with _hub_failures(f"{repository}/{name}"):
-        return Path(hf_hub_download(repository, name, revision=revision, local_dir=into))
+        return Path(hf_hub_download(repository, name, revision=revision, local_dir=into, tqdm_class=bar))
 
 
 def prefers_modelscope() -> bool:

@@ -1,0 +1,58 @@
+"""The web studio: static pages, and the private routes under /studio/api that only they use."""
+
+import asyncio
+import importlib.metadata
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from starlette.routing import NoMatchFound
+
+from corevoice.server.part import Part
+from corevoice.server.service import Service
+from corevoice.server.studio import listening, models, speaking
+from corevoice.server.studio.pages import StaticFiles
+from corevoice.server.studio.tasks import Tasks
+
+# If another part has a route of this name that takes a file's `name`, its page.js is added to the studio's pages.
+EXTENSION = "studio_extension"
+
+_API = "/studio/api"
+_LIMITS = ("text_characters", "upload_bytes", "reference_seconds")
+
+
+def part(service: Service) -> Part:
+    pages, api = APIRouter(include_in_schema=False), APIRouter(prefix=_API, include_in_schema=False)
+    files, tasks = StaticFiles(Path(__file__).with_name("static")), Tasks(service.settings.threads)
+
+    @pages.get("/")
+    def index() -> Response:
+        return files.response("index.html")
+
+    @pages.get("/studio/static/{name}")
+    def static(name: str) -> Response:
+        return files.response(name)
+
+    @api.get("/about")
+    def about(request: Request) -> dict[str, Any]:
+        try:
+            extension = str(request.app.url_path_for(EXTENSION, name="page.js"))
+        except NoMatchFound:
+            extension = None
+        limits = {name: getattr(service.settings.limits, name) for name in _LIMITS}
+        return {"version": importlib.metadata.version("corevoice"), "extension": extension, **limits}
+
+    @asynccontextmanager
+    async def ending_tasks() -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            await asyncio.to_thread(tasks.close)
+
+    speaking.add_routes(api, service)
+    listening.add_routes(api, service)
+    models.add_routes(api, service, tasks)
+    uploads = [f"{_API}/{name}" for name in ("speech", "voices", "transcripts", "captions")]
+    return Part([pages, api], uploads=uploads, pages=["/"], lifespans=[ending_tasks()])

@@ -1,0 +1,126 @@
+"""The studio's routes for the catalogue, and for the jobs that download and measure models."""
+
+import importlib
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from corevoice._errors import InputError, unknown
+from corevoice._loading import find_source
+from corevoice.models.speech import SpeechModel
+from corevoice.server.errors import Busy, NotFound
+from corevoice.server.pool import ModelSpec
+from corevoice.server.service import Service
+from corevoice.server.studio.forms import Sent
+from corevoice.server.studio.pages import REPORT_HEADERS
+from corevoice.server.studio.tasks import Kind, Tasks
+from corevoice.store import catalogue, sources, voices
+from corevoice.store.inventory import inventory
+
+_DOWNLOADABLE = [name for name, entry in catalogue.ENTRIES.items() if entry != catalogue.MOSS_CODEC]
+_SHARED = {entry.name: entry for entry in catalogue.GPT_SOVITS_SHARED.values()}
+_FLAGS = {"voices": "voices-dir", "codec": "codec"}  # the load options that bench and audit take
+
+
+class NewJob(Sent):
+    kind: Kind
+    model: str
+    modes: list[str] = Field(default_factory=list)
+    voices: Annotated[str, Field(pattern=r"^[\w*,. -]*$", max_length=500)] = ""
+
+
+def add_routes(router: APIRouter, service: Service, tasks: Tasks) -> None:
+    def specs() -> dict[str, ModelSpec]:
+        """Of the models that are configured or on disk."""
+        names = service.names
+        return {
+            model.name: names.speech(model.name).spec if model.kind == "speech" else names.listening(model.name)
+            for model in names.models()
+        }
+
+    def spec_of(model: str) -> ModelSpec:
+        if model not in (known := specs()):
+            raise unknown("model", model, known, "Download it first.")
+        return known[model]
+
+    @router.get("/usable")
+    def usable() -> dict[str, Any]:
+        families = {name: find_source(spec.source).family for name, spec in specs().items()}
+        return {
+            "recognizers": [model._asdict() for model in service.names.models() if model.kind == "listening"],
+            "cloners": [{"name": name, "family": each} for name, each in families.items() if _kind(each) == "cloning"],
+            "measurable": list(families),
+            "saved_voices": voices.names(),
+        }
+
+    @router.get("/modes")
+    def modes(model: str) -> list[str]:
+        return list(spec_of(model).open(1).setting.modes)
+
+    @router.get("/models")
+    def models() -> list[dict[str, Any]]:
+        """The catalogue. A part that comes with another model is listed once it is on disk."""
+        loaded = {model.name for model in service.pool.loaded()}
+        return [
+            item._asdict()
+            | {"kind": _kind(entry.family), "loaded": item.name in loaded, "downloadable": item.name in _DOWNLOADABLE}
+            for item in inventory()
+            if (entry := _entry(item.name)) and (item.bytes or item.name in _DOWNLOADABLE)
+        ]
+
+    @router.delete("/models/{name}")
+    def remove(name: str) -> dict[str, str]:
+        if not _entry(name):
+            raise unknown("catalogue model", name, _DOWNLOADABLE, "Remove any other with `corevoice models rm`.")
+        for task in tasks.all():  # an audit also uses models that it does not name
+            if task.is_active and (task.model == name or task.kind == "audit"):
+                raise Busy(f"The {task.kind} of {task.model} is under way. Let it finish, or cancel it.")
+        with service.pool.withdrawn(name):
+            sources.remove(name)
+        return {"name": name}
+
+    @router.get("/jobs")
+    def jobs() -> list[dict[str, Any]]:
+        return [task.as_dict() for task in tasks.all()]
+
+    @router.post("/jobs")
+    def start(asked: NewJob) -> dict[str, Any]:
+        if asked.kind == "download":
+            if asked.model not in _DOWNLOADABLE:
+                cure = "Fetch any other with `corevoice models pull`."
+                raise unknown("catalogue model", asked.model, _DOWNLOADABLE, cure)
+            return tasks.start("download", asked.model, asked.model).as_dict()
+        spec, known = spec_of(asked.model), modes(asked.model)
+        flags = [("precision", mode) for mode in dict.fromkeys(asked.modes)]
+        if strange := [mode for mode in asked.modes if mode not in known]:
+            raise unknown("mode", strange[0], known, f"{asked.model} has {', '.join(known)}.")
+        for option, value in spec.options.items():
+            if value is not None and option not in _FLAGS:
+                raise InputError(f"{asked.model} is served with --{option}, which `corevoice {asked.kind}` lacks.")
+            flags += [(_FLAGS[option], str(value))] if value is not None else []
+        flags += [("voice", asked.voices.strip())] if asked.voices.strip() else []
+        return tasks.start(asked.kind, asked.model, spec.source, flags).as_dict()
+
+    @router.delete("/jobs/{id}")
+    def cancel(id: int) -> dict[str, Any]:
+        tasks.cancel(task := tasks.find(id))
+        return task.as_dict()
+
+    @router.get("/jobs/{id}/report")
+    def report(id: int) -> Response:
+        if not (path := tasks.find(id).report).exists():
+            raise NotFound(f"Job {id} has no report.")
+        return Response(path.read_bytes(), headers=REPORT_HEADERS, media_type="text/html")
+
+
+def _entry(name: str) -> catalogue.Entry | None:
+    entry = _SHARED.get(name) or catalogue.find(name)
+    return entry if entry and entry.name == name else None
+
+
+def _kind(family: str) -> str:
+    model = importlib.import_module(f"corevoice.models.{family}").Model
+    if not issubclass(model, SpeechModel):
+        return "listening"
+    return "speech" if model.prepare_voice is SpeechModel.prepare_voice else "cloning"
