@@ -67,8 +67,7 @@ def open_model(
     runtime = Runtime(Engine(threads), Timings(), progress or no_progress, precision)
 
     def of_family(source: Source) -> Any:
-        family = importlib.import_module(f"corevoice.models.{source.family}")
-        return fitted(lambda mode: family.Model(source, replace(runtime, precision=mode), **options), precision)
+        return fitted(lambda mode: family_model(source, replace(runtime, precision=mode), **options), precision, source)
 
     opened: BaseModel
     if isinstance(model, str) and (default := catalogue.COLLECTIONS.get(model.lower())):
@@ -78,6 +77,11 @@ def open_model(
     engine = runtime.engine
     log.debug("%s: %s on %d threads of %s", opened.name, opened.precision, engine.threads, engine.instruction_set)
     return opened
+
+
+def family_model(source: Source, runtime: Runtime, **options: object) -> BaseModel:
+    """As its family makes it, whatever was tuned and whatever fits."""
+    return importlib.import_module(f"corevoice.models.{source.family}").Model(source, runtime, **options)
 
 
 def open_speech_model(

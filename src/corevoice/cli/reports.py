@@ -14,6 +14,8 @@ from corevoice._reporting import log
 from corevoice.cli import terminal
 from corevoice.measure.doctor import examine
 
+NoHtml = Annotated[bool, typer.Option("--no-html", help="Write no page.")]
+
 
 def doctor(as_json: terminal.Json = False, verbose: terminal.Verbose = False) -> None:
     """Show what this machine offers, and check the kernels and the stored weights."""
@@ -34,7 +36,7 @@ def bench(
     ] = None,
     synthetic: Annotated[bool, typer.Option("--synthetic", help="Random weights of real size; no download.")] = False,
     html: Annotated[str | None, typer.Option(metavar="FILE", help="[default: bench-MODEL.html]")] = None,
-    no_html: Annotated[bool, typer.Option("--no-html", help="Write no page.")] = False,
+    no_html: NoHtml = False,
     seconds: Annotated[float | None, typer.Option(help="Of speech, for MOSS-TTS.  [default: 10]")] = None,
     runs: Annotated[int | None, typer.Option(min=1, help="Timed runs.  [default: 3; 1 for MOSS-TTS]")] = None,
     voice: terminal.Voice = None,
@@ -52,13 +54,9 @@ def bench(
 
     if more_modes and not precision:
         raise InputError(f"bench takes one model, so {more_modes[0]!r} has no place. Put --precision before a mode.")
-    if html is not None and no_html:
-        raise InputError("Both --html and --no-html were given. Give one of them.")
     settings = Settings(voice, runs, None if seconds is None else within("--seconds", seconds, 0.08, 600), synthetic)
     subject = Subject(model, threads=threads, options={"voices": voices_dir, "codec": codec})
-    page = _page_name(model, synthetic) if html is None else as_path(html, "--html")
-    if not no_html:
-        check_writable(page)
+    page = page_path(f"bench-{file_name(model)}{'-synthetic' * synthetic}", html, no_html)
     with terminal.progress_bar() as progress:
         comparison = compare(subject, split_modes([*(precision or []), *(more_modes or [])]), settings, progress)
 
@@ -73,13 +71,26 @@ def bench(
             terminal.table(bench_report.stage_table(comparison)),
         ]
         print("\n\n".join(filter(None, blocks)))
-    if not no_html:
-        with writing(page), atomic_write(page) as file:
-            file.write(bench_report.as_page(comparison).encode(errors="replace"))
-        log.info("The report is in %s", page)
+    if page:
+        write_page(page, bench_report.as_page(comparison))
     raise typer.Exit(1 if all(row.status == "failed" for row in comparison.rows) else 0)
 
 
-def _page_name(model: str, synthetic: bool) -> Path:
-    name = re.sub(r"[^\w.-]+", "-", Path(model).absolute().name)[:80]
-    return Path(f"bench-{name}{'-synthetic' * synthetic}.html")
+def file_name(model: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", Path(model).absolute().name)[:80]
+
+
+def page_path(usual_name: str, html: str | None, no_html: bool) -> Path | None:
+    """Refuses a place that cannot be written before the work is done."""
+    if no_html:
+        if html is not None:
+            raise InputError("Both --html and --no-html were given. Give one of them.")
+        return None
+    check_writable(path := Path(f"{usual_name}.html") if html is None else as_path(html, "--html"))
+    return path
+
+
+def write_page(path: Path, page: str) -> None:
+    with writing(path), atomic_write(path) as file:
+        file.write(page.encode(errors="replace"))
+    log.info("The report is in %s", path)

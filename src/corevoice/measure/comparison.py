@@ -14,13 +14,12 @@ import psutil
 from corevoice._errors import Error, InputError
 from corevoice._files import writing
 from corevoice._reporting import Progress, log
-from corevoice.layers.precision import MODES
 from corevoice.measure.bench import Result, Settings, workload
 from corevoice.measure.machine import cpu_name
 from corevoice.measure.scratch import clear_leftovers, scratch_folder
 from corevoice.measure.worker import Subject, in_fresh_process
 from corevoice.models.base import BaseModel
-from corevoice.models.fit import DoesNotFit, components_of, need_of, shortfall
+from corevoice.models.fit import DoesNotFit, need_of, shortfall
 from corevoice.store.home import size_on_disk
 from corevoice.store.room import in_units
 from corevoice.store.synthetic import rehearsal
@@ -86,7 +85,7 @@ def compare(subject: Subject, modes: Sequence[str], settings: Settings, progress
 def _opened(subject: Subject, modes: Sequence[str]) -> dict[str, BaseModel]:
     """By each mode's own name. A bad mode is refused before any is measured."""
     if not modes:
-        modes = list(MODES) if components_of(replace(subject, precision="fp32").open()) else ["fp32"]
+        modes = list(replace(subject, precision="fp32").open().setting.modes)
     models = (replace(subject, precision=mode).open() for mode in modes)
     return {model.precision: model for model in models}
 

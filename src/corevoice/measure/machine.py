@@ -1,27 +1,15 @@
 """Facts about this machine and this process."""
 
-import platform
-import re
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import psutil
 
 from corevoice.kernels import Engine
+from corevoice.store.processor import cpu_name, proc_field
 
-
-def _proc_field(file: str, name: str) -> str | None:
-    try:
-        found = re.search(rf"^{name}\s*:\s*(.+)$", Path("/proc", file).read_text(), re.MULTILINE)
-    except OSError:
-        return None
-    return found[1] if found else None
-
-
-def cpu_name() -> str:
-    return _proc_field("cpuinfo", "model name") or platform.processor() or platform.machine()
+__all__ = ["cpu_name", "memory_read_rate", "peak_memory_bytes"]
 
 
 def peak_memory_bytes() -> int:
@@ -29,7 +17,7 @@ def peak_memory_bytes() -> int:
     if sys.platform == "win32":
         return psutil.Process().memory_info().peak_wset
     # Linux's getrusage would count the process that this one was started from.
-    if kilobytes := _proc_field("self/status", "VmHWM"):
+    if kilobytes := proc_field("self/status", "VmHWM"):
         return int(kilobytes.split()[0]) * 1024
     import resource
 

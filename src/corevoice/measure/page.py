@@ -1,5 +1,6 @@
 """A report as one HTML file that needs no network and no script. Every function escapes the text that it is given."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import NamedTuple, NewType
@@ -8,6 +9,8 @@ Html = NewType("Html", str)
 
 _SERIES = 8  # colours; Okabe and Ito's, which colour-blind readers can tell apart
 _ROW, _LABEL, _BAR = 44, 15, 14  # pixels. Widths are percentages, so that text keeps its size on a phone.
+
+_PLOT, _LEFT = 190, 11  # a scatter chart's height in pixels, and its margin in percent
 
 _STYLE = """
 :root { color-scheme: light dark; --page: #fff; --ink: #1b1f24; --faint: #57606a; --rule: #d8dee4; --note: #fff3cd }
@@ -20,15 +23,22 @@ h1 { font-size: 1.6rem; line-height: 1.25 }
 h2 { font-size: 1.05rem; margin: 0 }
 p { color: var(--faint) }
 .notice { padding: .6rem .9rem; border-radius: .4rem; background: var(--note); color: var(--ink) }
+.verdict { padding: .6rem .9rem; border-radius: .4rem; background: #b3261e; color: #fff; font-weight: 600 }
+.verdict.passed { background: #1a7f37 }
 .scroll { overflow-x: auto; margin: 1.5rem 0 }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .4rem .6rem; border-bottom: 1px solid var(--rule); text-align: right }
 td { white-space: nowrap }
 tr > :first-child { position: sticky; left: 0; background: var(--page); text-align: left }
-.charts { display: grid; gap: 1.5rem 3rem; grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)) }
+.charts { margin: 1.5rem 0; display: grid; gap: 1.5rem 3rem;
+  grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)) }
 figure { margin: 0 }
 figure p { margin: 0 0 .5rem; font-size: .85rem }
 svg text { fill: var(--ink); font-size: 13px }
+figure img, figure audio { display: block; width: 100% }
+figure img { height: 5rem; margin-top: .4rem; border-radius: .3rem }
+figure audio { height: 2rem; margin: .3rem 0 }
+.grid { stroke: var(--rule) }
 .track { fill: var(--rule); opacity: .45 }
 .mark { stroke: var(--ink); stroke-width: 2 }
 .key { display: inline-block; margin-right: .9rem; font-size: .85rem }
@@ -41,6 +51,13 @@ class Bar(NamedTuple):
     label: str
     value: float | Mapping[str, float]  # or its parts, to be stacked
     text: str  # the value in words, or why there is none
+
+
+class Point(NamedTuple):
+    series: str
+    label: str
+    x: float
+    y: float
 
 
 def document(title: str, *body: Html) -> str:
@@ -57,8 +74,24 @@ def paragraph(text: str) -> Html:
     return Html(f"<p>{escape(text)}</p>")
 
 
-def notice(text: str) -> Html:
-    return Html(f'<p class="notice">{escape(text)}</p>')
+def notice(*lines: str) -> Html:
+    return Html(f'<p class="notice">{"<br>".join(map(escape, lines))}</p>')
+
+
+def verdict(text: str, passed: bool) -> Html:
+    return Html(f'<p class="verdict{" passed" * passed}">{escape(text)}</p>')
+
+
+def card(title: str, *body: Html) -> Html:
+    return Html(f"<figure><h2>{escape(title)}</h2>{''.join(body)}</figure>")
+
+
+def recording(sound: str, spectrogram: str, *captions: str) -> Html:
+    """The first two are data URIs."""
+    return Html(
+        f'<img alt="Spectrogram" src="{escape(spectrogram)}"><audio controls preload="none" src="{escape(sound)}">'
+        f"</audio><p>{'<br>'.join(map(escape, captions))}</p>"
+    )
 
 
 def table(rows: Sequence[Sequence[str]]) -> Html:
@@ -94,14 +127,52 @@ def bar_chart(title: str, caption: str, bars: Sequence[Bar], mark: float | None 
         if mark:
             at = f"{mark * scale:.2f}%"
             shapes.append(f'<line class="mark" x1="{at}" x2="{at}" y1="{baseline + 3}" y2="{baseline + 7 + _BAR}"/>')
+    return _chart(title, caption, [f"{bar.label}: {bar.text}" for bar in bars], len(bars) * _ROW, shapes, names)
+
+
+def scatter_chart(title: str, caption: str, points: Sequence[Point]) -> Html:
+    """Both axes start at zero, and each series has a colour."""
+    names = list(dict.fromkeys(point.series for point in points))
+    across, up = _ticks(max(point.x for point in points)), _ticks(max(point.y for point in points))
+
+    def x(value: float) -> str:
+        return f"{_LEFT + (96 - _LEFT) * value / across[-1]:.2f}%"
+
+    def y(value: float) -> str:
+        return f"{10 + _PLOT * (1 - value / up[-1]):.1f}"
+
+    shapes = [f'<text x="{x(tick)}" y="{_PLOT + 32}" text-anchor="middle">{tick:g}</text>' for tick in across]
+    for tick in up:
+        shapes += [
+            f'<line class="grid" x1="{x(0)}" x2="{x(across[-1])}" y1="{y(tick)}" y2="{y(tick)}"/>',
+            f'<text x="{_LEFT - 2}%" y="{y(tick)}" dy="4" text-anchor="end">{tick:g}</text>',
+        ]
+    values = [f"{point.label}: {point.y:.2f} at {point.x:.1f}" for point in points]
+    shapes += [
+        f'<circle class="s{names.index(point.series) % _SERIES}" cx="{x(point.x)}" cy="{y(point.y)}" r="5" '
+        f'opacity=".8"><title>{escape(value)}</title></circle>'
+        for point, value in zip(points, values, strict=True)
+    ]
+    return _chart(title, caption, values, _PLOT + 38, shapes, names)
+
+
+def _ticks(largest: float) -> list[float]:
+    """Round numbers from zero to `largest` or just beyond."""
+    unit = 10.0 ** math.floor(math.log10((largest := largest or 1) / 5))
+    step = next(unit * times for times in (1, 2, 5, 10) if largest / (unit * times) <= 5)
+    return [step * count for count in range(math.ceil(largest / step) + 1)]
+
+
+def _chart(title: str, caption: str, values: list[str], height: int, shapes: list[str], names: list[str]) -> Html:
     swatch = '<svg width="11" height="11"><rect class="s{}" width="11" height="11"/></svg>'
-    keys = (f'<span class="key">{swatch.format(at)} {escape(name)}</span>' for at, name in enumerate(names) if name)
-    summary = escape("; ".join([title, *(f"{bar.label}: {bar.text}" for bar in bars)]))
-    return Html(
-        f"<figure><h2>{escape(title)}</h2>{paragraph(caption)}"
-        f'<svg role="img" aria-label="{summary}" width="100%" height="{len(bars) * _ROW}">{"".join(shapes)}</svg>'
-        f"{''.join(keys)}</figure>"
+    keys = (
+        Html(f'<span class="key">{swatch.format(at % _SERIES)} {escape(name)}</span>')
+        for at, name in enumerate(names)
+        if name
     )
+    summary = escape("; ".join([title, *values]))
+    drawing = Html(f'<svg role="img" aria-label="{summary}" width="100%" height="{height}">{"".join(shapes)}</svg>')
+    return card(title, paragraph(caption), drawing, *keys)
 
 
 def _fewer_parts(stacks: list[Mapping[str, float]]) -> list[Mapping[str, float]]:

@@ -62,23 +62,23 @@ def errors(reference: str, heard: str, marked: Iterable[str] = (), language: str
     return Errors(len(said), len(wrong), sum(word in rare for word in said), sum(word in rare for word in wrong))
 
 
-def words(text: str, language: str = "en") -> list[str]:
+def words(text: str, language: str = "en", british: bool = False) -> list[str]:
     """Lower-case words without punctuation; Chinese, Japanese and Korean give single characters.
 
     English numbers and abbreviations are written out as they are said.
     """
     text = " ".join(text.translate(_APOSTROPHES).split())
     if language == "en":
-        text = _as_said(text)
+        text = _as_said(text, british)
     return _WORD.findall("".join(map(_spaced, unicodedata.normalize("NFKC", text).casefold())))
 
 
-def _as_said(text: str) -> str:
+def _as_said(text: str, british: bool) -> str:
     # Recognisers write notes for music, which nobody said. The degree sign is in the same category.
     text = "".join(" " if unicodedata.category(sign) == "So" and sign != "°" else sign for sign in text)
     said: list[str] = []
     last = None
-    for word in spoken_words(text):
+    for word in spoken_words(text, british):
         # Letters said by name stay one word, since a lower-case reference has "fbi" for "FBI".
         joins = last and last.spelled and word.spelled and " " not in text[last.end : word.start]
         said.append(word.text if joins else f" {word.text}")

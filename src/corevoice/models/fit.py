@@ -7,8 +7,11 @@ from corevoice._errors import Error
 from corevoice._reporting import log
 from corevoice.layers.blueprint import Components, Need
 from corevoice.models.base import BaseModel
+from corevoice.store import tuned
 from corevoice.store.home import home
+from corevoice.store.processor import cpu_identity
 from corevoice.store.room import available_memory, free_disk, in_units
+from corevoice.store.sources import Source
 
 Opener = Callable[[str], BaseModel]  # makes the model in a precision
 
@@ -43,16 +46,35 @@ def shortfall(need: Need) -> str | None:
     return None
 
 
-def fitted(open_in: Opener, precision: str) -> BaseModel:
-    """The model, in a smaller mode if `auto` does not fit. It is refused only when its weights are first wanted."""
-    model = open_in(precision)
-    if not components_of(model):
-        return model
-    is_auto = str(precision).strip().lower() == "auto"
-    why = ""
-    if is_auto and (lack := shortfall(need_of(model))) and (smaller := next(_that_fit(open_in, model), None)):
+def circumstances_of(model: BaseModel, source: Source) -> tuned.Circumstances:
+    sources = [components.source for components in components_of(model)] or [source]
+    revision = " ".join(each.fingerprint() for each in sources)
+    return tuned.Circumstances(cpu_identity(), model.runtime.engine.instruction_set, revision)
+
+
+def _as_tuned(open_in: Opener, model: BaseModel, source: Source) -> BaseModel | None:
+    try:
+        for setting in tuned.read(source.name):
+            if setting.circumstances == circumstances_of(model, source):
+                return open_in(setting.precision)
+    except Error as error:
+        log.warning("The setting that `corevoice tune` saved for %s is not used. %s", model.name, error)
+    return None
+
+
+def fitted(open_in: Opener, precision: str, source: Source | None = None) -> BaseModel:
+    """The model. `auto` is what was tuned for `source` here, or else the model's own choice, or a smaller mode if
+    that does not fit. It is refused only when its weights are first wanted."""
+    model, is_auto = open_in(precision), str(precision).strip().lower() == "auto"
+    saved = _as_tuned(open_in, model, source) if is_auto and source else None
+    model, why = saved or model, ""
+    lack = shortfall(need_of(model)) if is_auto and components_of(model) else None
+    if lack and (smaller := next(_that_fit(open_in, model), None)):
         model, why = smaller, f", since {model.precision} needs {lack}"
-    guard = _Guard(open_in, model, f"auto chose {model.precision}{why}" if is_auto else "", stepped_down=bool(why))
+    choice = f"auto chose {model.precision}{why}" if is_auto else ""
+    if model is saved:
+        log.info("%s: %s, which `corevoice tune` found best on this CPU", model.name, choice)
+    guard = _Guard(open_in, model, "" if model is saved else choice, stepped_down=bool(why))
     for components in components_of(model):
         components.guard = guard.check
     return model

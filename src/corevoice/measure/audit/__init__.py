@@ -1,0 +1,1 @@
+"""Evidence that a voice, a recogniser and a precision are sound on this machine."""
