@@ -265,10 +265,13 @@ async def test_limits_on_streams():
             assert len(await client.until("detection")) == 1
 
 
-def test_idle_and_surplus_connections_are_turned_away(monkeypatch):
+def test_idle_deaf_and_surplus_connections_are_turned_away(monkeypatch):
     monkeypatch.setattr(listener, "SPARE_CONNECTIONS", 1)
     with serving_wyoming(limits=Limits(stall_seconds=0.2)) as server:
         assert answer_to(server, b'{"type": "desc').data["code"] == "timeout"
+        with connection_to(server) as deaf, pytest.raises(ConnectionError):
+            while True:
+                deaf.sendall(b'{"type": "ping", "data": {"text": "%s"}}\n' % (b"a" * 1_000_000))
     with serving_wyoming(limits=Limits(waiting=1)) as server:
         with ExitStack() as stack:
             for _ in range(2):

@@ -138,7 +138,8 @@ class Mirror:
         for entity_id, added in event.get("a", {}).items():
             self._states[entity_id] = _State(added["s"], added.get("a", {}))
         for entity_id, change in event.get("c", {}).items():
-            old, plus, removed = self._states[entity_id], change.get("+", {}), change.get("-", {}).get("a", ())
+            old = self._states.get(entity_id) or _State("unknown", {})  # left out at first if it was not valid JSON
+            plus, removed = change.get("+", {}), change.get("-", {}).get("a", ())
             kept = {key: value for key, value in old.attributes.items() if key not in removed}
             self._states[entity_id] = _State(plus.get("s", old.value), kept | plus.get("a", {}))
         for entity_id in event.get("r", ()):

@@ -89,6 +89,9 @@ class _Performance:
             return Result(entity, "failed", Phrase(after="didn't answer"))
         except Unreachable:
             return Result(entity, "failed", OUT_OF_REACH)
+        except (LookupError, TypeError, ValueError):  # Home Assistant passes on integrations' answers unchecked
+            log.exception("The answer about %s could not be read.", entity_id)
+            return Result(entity, "failed", Phrase(after="gave an answer that I couldn't read"))
 
     async def _searched(self, player: Entity) -> Call:
         query = text_of(self._action, player)

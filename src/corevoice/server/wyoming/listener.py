@@ -45,7 +45,8 @@ class _Listener:
     async def listening(self) -> AsyncIterator[None]:
         host, port = self._settings.wyoming_host, self._settings.wyoming_port
         try:
-            server = await asyncio.start_server(self._accept, host, port, limit=self._settings.limits.body_bytes)
+            addresses = None if host == "::" else host  # None takes IPv4 too, which is what gets announced
+            server = await asyncio.start_server(self._accept, addresses, port, limit=self._settings.limits.body_bytes)
         except (OSError, UnicodeError) as error:
             number = getattr(error, "errno", None) or 0
             why = os.strerror(number).lower() if number > 0 else "there is no such address"
@@ -82,6 +83,7 @@ class _Listener:
         if not is_loopback(address):
             from corevoice.server.wyoming.announcing import announce
 
+            log.warning("Wyoming has no authentication: anyone who can reach port %d can use it.", port)
             await announce(address, port)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
