@@ -14,18 +14,19 @@ from corevoice.audio.formats import checked_input_rate
 from corevoice.audio.resampling import resampled
 from corevoice.kernels import Floats
 
-_BLOCKS_PER_SECOND = 10
 _BACKLOG_SECONDS = 300
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default: 32 s of 16-bit sound at 16 kHz, rather than 2 s
-_INSTEAD = "pipe audio to standard input"
+_DEAD_SECONDS = 10  # an unplugged device may stay "active" and give nothing
 
 
-def microphone(rate: int, device: str | int | None = None) -> Generator[Floats, None, None]:
-    """Blocks of about 100 ms. The device is found now; it records from the first block until the generator is closed.
+def microphone(
+    rate: int, device: str | int | None = None, per_second: int = 10, instead: str = "pipe audio to standard input"
+) -> Generator[Floats, None, None]:
+    """Blocks, `per_second` of them. The device is found now; it records from the first until the generator is closed.
 
     `device` is a number or part of a name. Sound waits for a busy consumer, up to five minutes of it.
     """
-    found = find_device("input", device, _INSTEAD)
+    found = find_device("input", device, instead)
     try:
         found.sounddevice.check_input_settings(found.number, channels=1, dtype="float32", samplerate=rate)
         own_rate = rate
@@ -33,14 +34,14 @@ def microphone(rate: int, device: str | int | None = None) -> Generator[Floats, 
         own_rate = found.rate
 
     def blocks() -> Generator[Floats, None, None]:
-        with closing(_recorded(found, own_rate)) as recorded:
+        with closing(_recorded(found, own_rate, per_second, instead)) as recorded:
             yield from resampled(recorded, own_rate, rate)
 
     return blocks()
 
 
-def _recorded(device: Device, rate: int) -> Generator[Floats, None, None]:
-    backlog: queue.Queue[Floats] = queue.Queue(_BACKLOG_SECONDS * _BLOCKS_PER_SECOND)
+def _recorded(device: Device, rate: int, per_second: int, instead: str) -> Generator[Floats, None, None]:
+    backlog: queue.Queue[Floats] = queue.Queue(_BACKLOG_SECONDS * per_second)
     lost = warned = False
 
     def keep(samples: Floats, frames: int, time: object, status: Any) -> None:
@@ -51,19 +52,22 @@ def _recorded(device: Device, rate: int) -> Generator[Floats, None, None]:
 
     try:
         with device.sounddevice.InputStream(
-            rate, rate // _BLOCKS_PER_SECOND, device.number, channels=1, dtype="float32", latency="high", callback=keep
+            rate, rate // per_second, device.number, channels=1, dtype="float32", latency="high", callback=keep
         ) as stream:
-            while stream.active or not backlog.empty():
+            waited = 0.0
+            while (stream.active and waited < _DEAD_SECONDS) or not backlog.empty():
                 if lost and not warned:
                     log.warning("Some sound from %s was lost, because it came faster than it was used", device.name)
                     warned = True
                 try:
                     block = backlog.get(timeout=0.5)
                 except queue.Empty:
+                    waited += 0.5
                     continue
+                waited = 0.0
                 yield block
     except device.sounddevice.PortAudioError as error:
-        raise Error(f"Cannot record from {device.name}: {error}. Choose another device, or {_INSTEAD}.") from error
+        raise Error(f"Cannot record from {device.name}: {error}. Choose another device, or {instead}.") from error
     raise Error(f"{device.name} stopped recording. Check that it is still connected.")
 
 

@@ -1,5 +1,6 @@
 """Finds a sound device, to play on or to record from."""
 
+from contextlib import suppress
 from types import ModuleType
 from typing import Literal, NamedTuple
 
@@ -34,3 +35,14 @@ def find_device(kind: Literal["input", "output"], choice: str | int | None, inst
         names = (device["name"] for device in usable)
         raise unknown("sound device", choice, names, f"Give the number of one of: {listing}.") from error
     return Device(sounddevice, found["name"], int(found["default_samplerate"]), found["index"])
+
+
+def look_again() -> None:
+    """PortAudio lists the devices once, so one that is plugged in later needs this. No stream may be open."""
+    with suppress(OSError):  # without PortAudio there is no list, as `find_device` will say
+        import sounddevice
+
+        with suppress(sounddevice.PortAudioError):
+            sounddevice._terminate()
+        with suppress(sounddevice.PortAudioError):
+            sounddevice._initialize()

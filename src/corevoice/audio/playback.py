@@ -1,4 +1,4 @@
-"""Plays through the system's default sound device."""
+"""Plays through a sound device."""
 
 from collections.abc import Iterable
 
@@ -9,16 +9,19 @@ from corevoice.audio.clip import Audio
 from corevoice.audio.devices import Device, find_device
 from corevoice.audio.resampling import Resampler
 
-
-def output_device() -> Device:
-    return find_device("output", None, "give -o FILE")
+_INSTEAD = "give -o FILE"
 
 
-def play(chunks: Iterable[Audio]) -> None:
-    sounddevice, name, rate, _ = output_device()
+def output_device(device: str | int | None = None, instead: str = _INSTEAD) -> Device:
+    return find_device("output", device, instead)
+
+
+def play(chunks: Iterable[Audio], device: str | int | None = None, instead: str = _INSTEAD) -> None:
+    """`device` is a number or part of a name, or None for the default."""
+    sounddevice, name, rate, number = output_device(device, instead)
     resampler = None
     try:
-        with sounddevice.OutputStream(samplerate=rate, channels=1, dtype="float32", latency="high") as speaker:
+        with sounddevice.OutputStream(rate, device=number, channels=1, dtype="float32", latency="high") as speaker:
             for chunk in chunks:
                 resampler = resampler or Resampler(chunk.rate, rate)
                 samples = resampler.push(chunk.samples)
@@ -27,4 +30,4 @@ def play(chunks: Iterable[Audio]) -> None:
             if resampler:
                 speaker.write(resampler.finish())
     except sounddevice.PortAudioError as error:
-        raise Error(f"Cannot play on {name}: {error}. Give -o FILE instead.") from error
+        raise Error(f"Cannot play on {name}: {error}. Choose another device, or {instead}.") from error

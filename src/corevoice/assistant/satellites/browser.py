@@ -1,0 +1,121 @@
+"""A browser tab's side of a WebSocket: its microphone in, and sound and news out. docs/hearing.md has the messages."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterable, Callable, Coroutine, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from fastapi import WebSocket, WebSocketDisconnect
+
+from corevoice._errors import Error, InputError
+from corevoice.assistant.satellites.backlog import Backlog
+from corevoice.assistant.satellites.tasks import together
+from corevoice.audio.clip import Audio
+from corevoice.audio.formats import checked_rate
+from corevoice.audio.resampling import Resampler
+from corevoice.audio.track import full_scale
+from corevoice.models.recognition import RATE
+from corevoice.server.errors import Busy
+
+_STALL_SECONDS = 30.0
+_LONGEST_FRAME = 30  # seconds
+_PLAYED_LATE = 5.0  # seconds past a sound's end, after which it counts as played though the page has not said so
+_START = 'Begin with {"type": "start", "rate": 48000}, giving the microphone\'s rate.'
+
+
+class Tab:
+    """An `Outlet`."""
+
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket, self._rate = socket, RATE
+        self._unsent = asyncio.Queue[str | bytes]()
+        self._played = asyncio.Event()
+
+    async def serve(self, session: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Runs `session` once the page has said `start`, until either ends. An `Error` is passed on to the page."""
+        await self._socket.accept()
+        try:
+            await self._await_start()
+            await together(session(), self._send_all())
+        except WebSocketDisconnect:
+            pass
+        except Error as error:
+            code = 1013 if isinstance(error, Busy) else 1008 if isinstance(error, InputError) else 1011
+            with suppress(WebSocketDisconnect, RuntimeError):
+                await self._socket.send_text(json.dumps({"type": "error", "message": str(error)}))
+                await self._socket.close(code)
+
+    async def receive(self, backlog: Backlog, buttons: Mapping[str, Callable[[], object]]) -> None:
+        resampler, odd = Resampler(self._rate, RATE), b""
+        while True:
+            if isinstance(message := await self._next(), bytes):
+                if len(message) > 2 * _LONGEST_FRAME * self._rate:
+                    raise InputError(f"A frame may hold {_LONGEST_FRAME} s of sound. Send it in smaller pieces.")
+                data = odd + message
+                samples, odd = np.frombuffer(data, "<i2", len(data) // 2), data[len(data) // 2 * 2 :]
+                await backlog.put(resampler.push(full_scale(samples)))
+            elif message["type"] == "played":
+                self._played.set()
+            elif message["type"] in buttons:
+                buttons[message["type"]]()
+
+    async def play(self, sound: AsyncIterable[Audio]) -> None:
+        loop, ends = asyncio.get_running_loop(), None
+        try:
+            async for chunk in sound:
+                if ends is None:
+                    self.tell("speech_start", rate=chunk.rate)
+                ends = max(ends or 0.0, loop.time()) + chunk.duration
+                self._unsent.put_nowait(np.clip(np.round(chunk.samples * 32768), -32768, 32767).astype("<i2").tobytes())
+                await asyncio.sleep(ends - loop.time() - 10)  # a long reply is made no faster than it is heard
+            if ends is not None:
+                self._played.clear()
+                self.tell("speech_end")
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(ends + _PLAYED_LATE):
+                        await self._played.wait()
+        except BaseException:
+            if ends is not None:
+                self.tell("stop")
+            raise
+
+    def tell(self, kind: str, **fields: object) -> None:
+        self._unsent.put_nowait(json.dumps({"type": kind, **fields}))
+
+    async def _send_all(self) -> None:
+        while True:
+            message = await self._unsent.get()
+            try:
+                async with asyncio.timeout(_STALL_SECONDS):
+                    await (
+                        self._socket.send_text(message)
+                        if isinstance(message, str)
+                        else self._socket.send_bytes(message)
+                    )
+            except (TimeoutError, RuntimeError):  # the page has stopped reading, or has just closed
+                raise WebSocketDisconnect from None
+
+    async def _await_start(self) -> None:
+        try:
+            async with asyncio.timeout(_STALL_SECONDS):
+                message = await self._next()
+        except TimeoutError:
+            raise InputError(f"Nothing came for {_STALL_SECONDS:g} s. {_START}") from None
+        if isinstance(message, bytes) or message["type"] != "start":
+            raise InputError(_START)
+        self._rate = checked_rate(message.get("rate", RATE), 8000, 192000)
+
+    async def _next(self) -> bytes | dict[str, Any]:
+        message = await self._socket.receive()
+        if message["type"] == "websocket.disconnect":
+            raise WebSocketDisconnect
+        if (data := message.get("bytes")) is not None:
+            return data
+        with suppress(ValueError, RecursionError):
+            if isinstance(fields := json.loads(message.get("text") or ""), dict) and isinstance(
+                fields.get("type"), str
+            ):
+                return fields
+        raise InputError('A text frame must be a JSON object with a "type". Send sound in binary frames.')

@@ -1,0 +1,243 @@
+"""The one loop of every microphone with a speaker: hear, answer aloud, listen for more, and ring."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Coroutine
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from corevoice._errors import Error
+from corevoice._reporting import log
+from corevoice.assistant.core import Assistant
+from corevoice.assistant.hearing.echoes import is_stop
+from corevoice.assistant.hearing.events import Command, Event, Lapsed, Stop, Waiting, Woke
+from corevoice.assistant.reply import Reply
+from corevoice.assistant.satellites import tones
+from corevoice.assistant.satellites.listening import Listening
+from corevoice.assistant.satellites.repeats import Repeats
+from corevoice.audio.clip import Audio
+from corevoice.server.service import Service
+
+State = Literal["idle", "listening", "thinking", "speaking", "ringing"]
+
+_ANSWER_SECONDS = 8.0  # for the answer to a question, even with follow-ups off
+_BETWEEN_RINGS = 2.5  # seconds of quiet, in which "stop" is heard without echo cancellation
+
+
+class Outlet(Protocol):
+    """Where a satellite's sound and news go."""
+
+    async def play(self, sound: AsyncIterable[Audio]) -> None:
+        """Of one rate. Returns once it has been heard; if cancelled, it falls silent at once."""
+
+    def tell(self, kind: str, **fields: object) -> None: ...
+
+
+@dataclass(eq=False)
+class Alarm:
+    """One timer's ringing, which several satellites may share."""
+
+    text: str
+    ringers: set["Satellite"] = field(default_factory=set)
+    over: asyncio.Event = field(default_factory=asyncio.Event)  # it was stopped, or has no ringer left
+    stopped: bool = False
+
+
+class Satellite:
+    def __init__(
+        self,
+        service: Service,
+        assistant: Assistant,
+        outlet: Outlet,
+        repeats: Repeats,
+        kind: str,
+        key: str,
+        room: str | None,
+    ) -> None:
+        self.kind, self.key, self.room = kind, key, room
+        self.state: State = "idle"
+        self._service, self._assistant, self._outlet, self._repeats = service, assistant, outlet, repeats
+        self._conversation = assistant.conversation(key, room)
+        self.listening = Listening(service, assistant, self._conversation)
+        self._ear, self._backlog = self.listening.ear, self.listening.backlog
+        self._activity: asyncio.Task[None] | None = None  # the one thing that may sound
+        self._alarms: list[Alarm] = []
+        self._interrupted = False  # by the latest wake phrase
+
+    async def run(self) -> None:
+        """Until cancelled. Put the microphone's sound in `listening.backlog`."""
+        try:
+            while True:
+                for event in await self.listening.events():
+                    self._take(event)
+        finally:
+            alarms, self._alarms = self._alarms, []
+            for alarm in alarms:
+                alarm.ringers.discard(self)
+                if not alarm.ringers:
+                    alarm.over.set()
+            self._hush()
+            self._conversation.reset()
+
+    def listen(self) -> None:
+        """As if the wake phrase had been said."""
+        self._interrupt()
+        self._ear.forget()
+        self._ear.invite(self._backlog.time)
+        self._enter("listening")
+
+    def stop(self) -> None:
+        self._interrupt()
+        self._ear.forget()
+        if self._conversation.awaiting_answer:
+            self._conversation.reset()
+        self._rest()
+
+    def ring(self, alarm: Alarm) -> None:
+        """Now, or as soon as the exchange under way is over."""
+        alarm.ringers.add(self)
+        self._alarms.append(alarm)
+        if self.state == "idle":
+            self._rest()
+
+    def silence(self, alarm: Alarm) -> None:
+        if alarm in self._alarms:
+            self._alarms.remove(alarm)
+            if self.state == "ringing":
+                self._hush()
+                self._rest()
+
+    def _take(self, event: Event) -> None:
+        match event:
+            case Woke():
+                self._interrupt()
+                self._enter("listening")
+            case Waiting():
+                self._start(self._outlet.play(_each(tones.chime())))
+            case Command() if self._interrupted and is_stop(event.text.split()):
+                self.stop()  # it was meant for us, not for the music
+            case Command():
+                self._answer(event)
+            case Stop():
+                self.stop()
+            case Lapsed() if self.state == "listening":
+                self._rest()
+
+    def _answer(self, command: Command) -> None:
+        ended = min(self._backlog.clock_at(command.ended), time.monotonic())
+        if not self._repeats.is_new(self.key, area_key(self._assistant, self.room), command.text, ended):
+            return self._rest()
+        waited, recognition = time.monotonic() - ended, self.listening.recognition_seconds
+        stages = {"end_of_speech": max(waited - recognition, 0), "recognition": recognition}  # they overlap
+        self._interrupted = False
+        self._outlet.tell("heard", text=command.text)
+        reply = self._conversation.respond(command.text, self.kind, stages, follow_up=command.follow_up)
+        self._enter("thinking")
+        self._start(self._deliver(reply, ended))
+        self._assistant.keep_audio(reply.turn, command.audio)
+
+    async def _deliver(self, reply: Reply, ended: float) -> None:
+        async def sound() -> AsyncGenerator[Audio, None]:
+            async for sentences in reply:
+                self._outlet.tell("reply", text=sentences)
+                async with aclosing(self._spoken(sentences)) as chunks:
+                    async for chunk in chunks:
+                        if self.state == "thinking":
+                            reply.turn.stages["first_audio"] = time.monotonic() - ended
+                            self._enter("speaking")
+                            self._ear.voice.begin(self._backlog.time)
+                        self._ear.voice.text = reply.turn.reply
+                        yield chunk
+
+        try:
+            async with aclosing(sound()) as chunks:
+                await self._outlet.play(chunks)
+        except Error as error:
+            self._report(error)
+        finally:
+            reply.cancel()
+        self._ear.voice.end(self._backlog.time)
+        asked, seconds = self._conversation.awaiting_answer, self._assistant.settings.current.follow_up_seconds
+        if self.state == "speaking" and (asked or (seconds and not self._alarms)):
+            self._ear.invite(self._backlog.time, max(seconds, _ANSWER_SECONDS * asked), follow_up=True)
+            self._enter("listening")
+        else:
+            self._activity = None
+            self._rest()
+
+    async def _spoken(self, text: str) -> AsyncGenerator[Audio, None]:
+        settings = self._assistant.settings.current
+        model, voice = settings.synthesizer, settings.voice or None
+        async with await self._service.speak(text, model, voice, settings.speed, own=True) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def _ring(self) -> None:
+        self._ear.voice.begin(self._backlog.time)
+        self._ear.voice.text = text = " ".join(alarm.text for alarm in self._alarms)
+        self._outlet.tell("reply", text=text)
+        message: list[Audio] | None = None
+        while True:
+            try:
+                await self._outlet.play(_each(tones.bell()))
+                if message is None:
+                    message = []  # a voice that fails is not tried again, and the bell goes on
+                    message += [chunk async for chunk in self._spoken(text)]
+                await self._outlet.play(_each(*message))
+            except Error as error:
+                self._report(error)
+            await asyncio.sleep(_BETWEEN_RINGS)
+
+    def _interrupt(self) -> None:
+        self._interrupted = self.state in ("thinking", "speaking", "ringing")
+        if self.state == "ringing":
+            for alarm in self._alarms:
+                alarm.stopped = True
+                alarm.over.set()
+            self._alarms = []
+        self._hush()
+
+    def _hush(self) -> None:
+        if self._activity:
+            self._activity.cancel()
+        self._activity = None
+        self._ear.voice.end(self._backlog.time)
+
+    def _rest(self) -> None:
+        self._interrupted = False
+        self._enter("ringing" if self._alarms else "idle")
+        if self._alarms:
+            self._start(self._ring())
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        self._hush()
+        self._activity = asyncio.create_task(work)
+        self._activity.add_done_callback(self._ended)
+
+    def _ended(self, activity: asyncio.Task[None]) -> None:
+        if not activity.cancelled() and (error := activity.exception()):
+            self._report(error)
+            if activity is self._activity and self.state in ("thinking", "speaking"):
+                self.stop()
+
+    def _report(self, error: BaseException) -> None:
+        expected = isinstance(error, Error)
+        log.warning("%s", error, exc_info=None if expected else error)
+        self._outlet.tell("error", message=str(error) if expected else "Something went wrong. See the server's log.")
+
+    def _enter(self, state: State) -> None:
+        if state != self.state:
+            self.state = state
+            self._outlet.tell("state", state=state)
+
+
+def area_key(assistant: Assistant, room: str | None) -> str:
+    """The same for all names of a room, with or without Home Assistant."""
+    area = assistant.area(room)
+    return area.id if area else (room or "").casefold()
+
+
+async def _each(*chunks: Audio) -> AsyncIterator[Audio]:
+    for chunk in chunks:
+        yield chunk
