@@ -1,0 +1,88 @@
+// The settings for Home Assistant and the language model, each with its test. A token is sent, and never returned.
+import { Status, button, check, checkbox, field, input, newId } from "../static/controls.js";
+import { fill, h } from "../static/dom.js";
+import { ask } from "./api.js";
+import { bind } from "./hearing.js";
+
+/** `values` gives the section of the draft. Its token is null to keep the stored one, and empty to remove it. */
+function connection(values, route, controls, tested) {
+  const status = new Status();
+  const token = input("", { type: "password", autocomplete: "new-password" });
+  const forget = checkbox();
+  const forgetting = check("Remove the stored token", forget);
+  const test = button("Test the connection", "refresh", () => status.during(test, run));
+  const show = bind(values, controls);
+
+  async function run() {
+    const { url, model, token: given } = values();
+    if (!url.trim()) throw new Error("Type its address first.");
+    const result = await ask("POST", `test/${route}`, { url, model, token: given });
+    status.say(result.message, result.ok ? "" : "bad");
+    tested(result);
+  }
+
+  for (const control of [token, forget]) {
+    control.addEventListener("input", () => (values().token = token.value.trim() || (forget.checked ? "" : null)));
+  }
+  return {
+    token,
+    footer: [h(".row.apart", {}, test, forgetting), status.element],
+    load() {
+      show();
+      [token.value, forget.checked, forgetting.hidden] = ["", false, !values().has_token];
+      token.placeholder = values().has_token ? "Stored. Leave this empty." : "";
+    },
+  };
+}
+
+const address = (placeholder) =>
+  input("", { placeholder, inputmode: "url", autocapitalize: "none", spellcheck: "false" });
+
+export function homeSection(draft) {
+  const url = address("http://homeassistant.local:8123");
+  const tested = ({ ok, rooms }) => ok && (draft.rooms = rooms);
+  const { token, footer, load } = connection(() => draft.home_assistant, "home-assistant", { url }, tested);
+  const element = h(
+    ".stack",
+    {},
+    h(
+      "p.faint",
+      {},
+      "It controls only what you have exposed to Assist. Without Home Assistant, timers and the time still work.",
+    ),
+    field("Home Assistant's address", url),
+    field("Long-lived access token", token, "Make one in Home Assistant, under your profile, then Security."),
+    footer,
+  );
+  return { title: "Home Assistant", element, load };
+}
+
+export function llmSection(draft) {
+  const known = h("datalist", { id: newId() });
+  const controls = {
+    url: address("http://localhost:11434/v1"),
+    model: input("", { list: known.id, autocapitalize: "none" }),
+    instructions: h("textarea", { rows: 2 }),
+    timeout_seconds: input("", { type: "number", min: 1, step: "any", required: true }),
+  };
+  const tested = ({ models }) =>
+    fill(
+      known,
+      models.map((value) => h("option", { value })),
+    );
+  const { token, footer, load } = connection(() => draft.llm, "llm", controls, tested);
+  const element = h(
+    ".stack",
+    {},
+    h(
+      "p.faint",
+      {},
+      "Optional. What is not a command goes to an OpenAI-compatible server, such as llama.cpp or Ollama.",
+    ),
+    h(".fields", {}, field("The model server's address", controls.url), field("Model name", controls.model), known),
+    h(".fields", {}, field("API key, if it needs one", token), field("Seconds to wait", controls.timeout_seconds)),
+    field("Instructions of your own", controls.instructions),
+    footer,
+  );
+  return { title: "Language model", element, load };
+}

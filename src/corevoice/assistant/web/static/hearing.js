@@ -1,0 +1,135 @@
+// The settings for the voice, and for the wake phrase with its live test.
+import { Status, badge, button, check, checkbox, field, input, offer, relabel, select } from "../static/controls.js";
+import { fill, h } from "../static/dom.js";
+import { Microphone } from "../static/microphone.js";
+import { VoicePicker } from "../static/voices.js";
+import { ask, listener, offerRooms, problemIn } from "./api.js";
+
+const number = (min, max, step) => input("", { type: "number", min, max, step, required: true });
+
+/** Ties controls to the fields of `values` that they are named for. Returns what shows the fields' values. */
+export function bind(values, controls) {
+  const property = ({ type }) => ({ checkbox: "checked", number: "valueAsNumber" })[type] ?? "value";
+  for (const [name, control] of Object.entries(controls)) {
+    control.addEventListener("input", () => (values()[name] = control[property(control)]));
+  }
+  return () => Object.entries(controls).forEach(([name, control]) => (control[property(control)] = values()[name]));
+}
+
+export function voiceSection(draft) {
+  const speed = number(0.5, 2, 0.05);
+  const show = bind(() => draft, { speed });
+  const synthesizer = ({ model }) => (/^en_[A-Z]{2}-/.test(model) ? "piper" : model);
+  const picker = new VoicePicker((voice) =>
+    Object.assign(draft, { voice: voice.name, synthesizer: synthesizer(voice) }),
+  );
+  const isChosen = (voice) => (draft.voice ? voice.name === draft.voice : synthesizer(voice) === draft.synthesizer);
+  return {
+    title: "Voice",
+    element: h(".stack", {}, picker.element, h(".fields", {}, field("Speed", speed))),
+    load: show,
+    // The assistant understands English.
+    shown: () =>
+      picker.load(
+        (voices) => voices.find(isChosen),
+        (voice) => voice.language.startsWith("en"),
+      ),
+  };
+}
+
+export function wakeSection(draft) {
+  const [status, microphone] = [new Status(), new Microphone()];
+  const controls = { wake_phrase: input("", { required: true }), follow_up_seconds: number(0, 30, 0.5) };
+  const attempts = h("ul.list", { role: "log", "aria-label": "Attempts" });
+  const test = button("Test it", "microphone", () => (microphone.on ? stop() : status.during(test, start)));
+  let link = null;
+
+  async function start() {
+    await microphone.start(
+      (frame) => link?.hear(frame),
+      (error) => stop(error.message),
+      true,
+    );
+    const query = { phrase: draft.wake_phrase, recognizer: draft.recognizer };
+    link = listener("wake-test", query, microphone.rate, received, () =>
+      stop("The connection to the server was lost."),
+    );
+    relabel(test, "Stop the test", "stop").classList.add("live");
+    status.say("Loading the model…", "plain");
+    fill(attempts);
+  }
+
+  function stop(problem = "") {
+    microphone.stop();
+    link?.close();
+    link = null;
+    relabel(test, "Test it", "microphone").classList.remove("live");
+    status.say(problem, "bad");
+  }
+
+  function received(message) {
+    if (message.type === "error") stop(problemIn(message));
+    if (message.type === "ready") {
+      const invitation = `Say “${draft.wake_phrase}, what time is it?” Nothing is acted on.`;
+      status.say([message.advice, invitation].filter(Boolean).join(" "), message.advice ? "warn" : "");
+    }
+    if (message.type !== "attempt") return;
+    const verdict = message.woke ? badge("Woke", "good") : badge("Did not wake", "warn");
+    const heard = h("span.grow", { dir: "auto" }, message.heard && `“${message.heard}”`);
+    attempts.prepend(h("li", {}, h(".row", {}, verdict, heard), message.reason && h("p.hint", {}, message.reason)));
+    attempts.children[5]?.remove();
+  }
+
+  controls.wake_phrase.addEventListener("input", () => stop());
+  const fields = h(
+    ".fields",
+    {},
+    field("Wake phrase", controls.wake_phrase, "Any words, with no training. Three syllables or more work best."),
+    field("Follow-up seconds", controls.follow_up_seconds, "After a reply, it listens this long without the phrase."),
+  );
+  const element = h(".stack", {}, fields, h(".row", {}, test, microphone.element), status.element, attempts);
+  new ResizeObserver(() => element.offsetParent || stop()).observe(element); // a hidden test must not go on listening
+  return { title: "Wake phrase", element, load: bind(() => draft, controls) };
+}
+
+export function microphoneSection(draft) {
+  const status = new Status();
+  const controls = {
+    local_audio: checkbox(),
+    room: select(),
+    microphone: select(),
+    speaker: select(),
+    keep_audio: checkbox(),
+  };
+  const show = bind(() => draft, controls);
+
+  async function shown() {
+    const [devices, state] = await Promise.all([ask("GET", "devices"), ask("GET", "state")]);
+    for (const [name, found] of [
+      ["microphone", devices.microphones],
+      ["speaker", devices.speakers],
+    ]) {
+      const names = [...new Set([...found, draft[name]])].filter(Boolean);
+      offer(controls[name], [["", "The system's default"], ...names.map((device) => [device, device])]);
+    }
+    offerRooms(controls.room, draft.rooms ?? state.rooms, draft.room);
+    show();
+    status.say(devices.problem ? `${devices.problem} A browser tab can listen instead.` : "", "warn");
+  }
+
+  const element = h(
+    ".stack",
+    {},
+    check("Listen and speak on the server's own sound devices", controls.local_audio),
+    h(
+      ".fields",
+      {},
+      field("Microphone", controls.microphone),
+      field("Speaker", controls.speaker),
+      field("Their room", controls.room),
+    ),
+    status.element,
+    check("Keep a recording of each command", controls.keep_audio),
+  );
+  return { title: "Microphone", element, shown };
+}

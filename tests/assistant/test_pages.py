@@ -1,0 +1,191 @@
+"""The wizard, the dashboard and the satellite in a real browser, with a stand-in for Home Assistant."""
+
+import asyncio
+import socket
+from contextlib import ExitStack, closing, contextmanager
+
+import pytest
+from browsing import PHONE, browser, button, check_usable, label, told, visit, wait_for
+from dialogues import Link, ScriptedModel, says
+from playwright.sync_api import expect
+from serving import free_port, serving
+from talkers import RATE, scene
+
+import corevoice
+from corevoice.assistant import running
+from corevoice.assistant.core import Assistant
+from corevoice.assistant.settings_file import SettingsFile
+
+TOKEN = "made-up-token"
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    """A browser, and a function that sets what its microphone will hear from the next time that it is opened."""
+    path = tmp_path_factory.mktemp("room") / "microphone.wav"
+
+    def fill(*parts):
+        corevoice.Audio(scene(*parts), RATE).save(path)
+
+    fill(1)
+    with browser(microphone=path) as chromium:
+        yield chromium, fill
+
+
+@contextmanager
+def assistant_in(folder, has_home=True, **settings):
+    file = SettingsFile(folder / "assistant.toml")
+    file.folder = folder
+    with closing(Assistant(file)) as assistant:
+        if has_home:
+            assistant.link = link = Link()
+            link.problem, link.run, link.announce = None, asyncio.Event().wait, lambda *_: asyncio.sleep(0, False)
+        with serving(lambda service: running.parts(service, assistant), **settings) as server:
+            server.assistant = assistant
+            yield server
+
+
+@pytest.fixture
+def set_up(tmp_path):
+    (tmp_path / "assistant.toml").write_text("local_audio = false\nfollow_up_seconds = 0\n")
+    return tmp_path
+
+
+def test_the_wizard_sets_everything_up_and_no_token_comes_back(room, tmp_path):
+    chromium, fill = room
+    fill(0.5, "Hey Atticus, what time is it?", 2)
+    for name in ("whisper-tiny", "en_US-ljspeech-medium"):
+        corevoice.load(name, threads=1)
+    with (
+        assistant_in(tmp_path, has_home=False) as server,
+        ScriptedModel() as llm,
+        socket.socket() as deaf,
+        visit(chromium, f"{server.url}/assistant/", PHONE) as page,
+    ):
+        deaf.bind(("127.0.0.1", 0))
+
+        def step(title):
+            check_usable(page)
+            button(page, "Next").click()
+            expect(page.get_by_role("heading", name=title)).to_be_focused()
+
+        expect(page.get_by_role("radio", name="Suggested")).to_be_checked()
+        page.get_by_role("radio", name="Light For slow").or_(page.get_by_role("radio", name="Light Sugg")).check()
+        expect(page.get_by_role("listitem").filter(has_text="whisper-tiny")).to_contain_text("Ready")
+        step("Voice")
+        page.get_by_text("John", exact=True).click()
+        step("Wake phrase")
+        label(page, "Wake phrase").fill("Hey Atticus!")
+        button(page, "Test it").click()
+        expect(page.get_by_role("log").get_by_text("Woke", exact=True).first).to_be_visible()
+
+        step("Home Assistant")
+        label(page, "Home Assistant's address").fill(address := f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        label(page, "Long-lived access token").fill(TOKEN)
+        button(page, "Test the connection").click()
+        expect(page.locator(".note.bad:visible")).to_contain_text("127.0.0.1")
+        step("Language model")
+        llm.answers.append(says("Hello."))
+        label(page, "The model server's address").fill(llm.url)
+        label(page, "API key, if it needs one").fill(TOKEN)
+        button(page, "Test the connection").click()
+        told(page, "It began to answer")
+        assert llm.keys[-1] == f"Bearer {TOKEN}"
+        step("Microphone")
+        label(page, "Listen and speak on the server's own sound devices").uncheck()
+        assert not server.assistant.settings.exists
+        button(page, "Save and start").click()
+        expect(page.get_by_role("listitem").filter(has_text="Home Assistant").last).to_contain_text("Not connected")
+        saved = server.assistant.settings.current
+        assert (saved.recognizer, saved.synthesizer, saved.voice) == ("whisper-tiny", "piper", "en_US-john-medium")
+        assert (saved.wake_phrase, saved.local_audio) == ("Hey Atticus!", False)
+        assert (saved.home_assistant.url, saved.home_assistant.token, saved.llm.token) == (address, TOKEN, TOKEN)
+
+        page.get_by_role("link", name="Settings").click()
+        expect(label(page, "Long-lived access token")).to_have_attribute("placeholder", "Stored. Leave this empty.")
+        expect(page.get_by_role("radio", name="John")).to_be_checked()
+        assert TOKEN not in page.evaluate("[...document.querySelectorAll('input')].map(one => one.value).join()")
+        assert not any(TOKEN in server.http.get(f"/assistant/api/{path}").text for path in ("settings", "state"))
+        label(page, "Remove the stored token").last.check()
+        label(page, "Follow-up seconds").fill("3")
+        check_usable(page)
+        button(page, "Save").click()
+        told(page, "Saved.")
+        saved = server.assistant.settings.current
+        assert (saved.follow_up_seconds, saved.home_assistant.token, saved.llm.token) == (3, TOKEN, "")
+
+
+def test_the_dashboard_takes_commands_and_shows_history_and_timers(room, set_up):
+    with assistant_in(set_up) as server, visit(room[0], server.url, PHONE) as page:
+
+        def command(text):
+            label(page, "Type a command").fill(text)
+            page.keyboard.press("Enter")
+            expect(history.first.get_by_role("heading")).to_have_text(f"“{text}”")
+            expect(button(page, "Send")).not_to_have_attribute("aria-busy", "true")
+
+        history = page.get_by_role("list", name="History").locator("> li")
+        expect(page.get_by_text("Nothing yet.")).to_be_visible()
+        expect(page.get_by_text("7 exposed entities")).to_be_visible()
+        label(page, "Room").select_option("Kitchen")
+        command("turn on the light")
+        for shown in ("Acted", "Done", "turn_on", "light.kitchen", "understanding", " ms"):
+            expect(history.first).to_contain_text(shown)
+        command("unlock the front door")
+        expect(history.first).to_contain_text("Asked to confirm")
+        command("yes")
+        assert server.assistant.link.performed == [("turn_on", "light.kitchen"), ("unlock", "lock.front")]
+        command(MARKUP)
+        assert page.locator("main img").count() == 0
+
+        command("set a pasta timer for 9 minutes")
+        button(page, "Pause the pasta timer").click()
+        expect(button(page, "Resume the pasta timer")).to_be_focused()
+        check_usable(page)
+        button(page, "Cancel the pasta timer").click()
+        expect(page.get_by_text("No timer is running.")).to_be_visible()
+        button(page, "Clear").click()
+        button(page.get_by_role("dialog"), "Clear").click()
+        expect(history).to_have_count(0)
+
+
+def test_the_tab_hears_a_command_and_after_a_restart_rings_a_timer(room, set_up):
+    (chromium, fill), port = room, free_port()
+    fill(1, "Hey Atticus, turn on the light.", 4)
+    with ExitStack() as stack:
+        with assistant_in(set_up, port=port, api_key="sesame") as server:
+            page = stack.enter_context(visit(chromium, f"{server.url}/#assistant/satellite"))
+            label(page, "API key").fill("sesame")
+            button(page, "Sign in").click()
+            label(page, "Room").select_option("Study")
+            button(page, "Start listening").click()
+            expect(page.get_by_role("log")).to_contain_text("Did turn_on.")
+            assert server.assistant.link.performed[0] == ("turn_on", "light.desk")
+            wait_for(page, "sounds.started.length")
+            check_usable(page)
+            button(page, "Turn off").click()
+            fill(1)
+            button(page, "Start listening").click()
+            told(page, "Say “Hey Atticus”")
+        told(page, "Trying again")
+
+        with assistant_in(set_up, port=port, api_key="sesame") as server:
+            told(page, "Say “Hey Atticus”")
+            page.evaluate("sounds.started = []")
+            timer = {"text": "set a timer for 1 second", "room": "Study"}
+            server.http.post("/assistant/api/command", json=timer, headers={"X-API-Key": "sesame"}).raise_for_status()
+            told(page, "A timer is ringing")
+            wait_for(page, "sounds.started.length")
+            button(page, "Be quiet").click()
+            told(page, "Say “Hey Atticus”")
+            button(page, "Talk").click()
+            told(page, "Listening…")
+
+
+def test_without_https_the_tab_says_how_to_get_it(room, set_up):
+    with (
+        assistant_in(set_up, allowed_hosts=("studio.lan",)) as server,
+        visit(room[0], f"http://studio.lan:{server.port}/#assistant/satellite") as page,
+    ):
+        told(page, "--tls-certificate")
