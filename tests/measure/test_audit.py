@@ -133,6 +133,16 @@ def test_a_model_that_gives_up_fails_its_row(planted):
     assert details(planted(samples=refuse), "nan").startswith("It predicted NaN durations")
 
 
+def test_a_damaged_weight_shows_as_distance_from_fp32(model, texts):
+    damaged = open_model(PIPER, "int16", 1)
+    exam = exam_for(damaged, model, Plan(texts=texts("Good morning."), judge="whisper-tiny"))
+    [sound] = exam.rows([damaged], Journal(), no_progress)
+    damaged._network.flow.reverse()  # each coupling now has another's weights
+    [row] = exam.rows([damaged], Journal(), no_progress)
+    assert sound.problems == []
+    assert "a weight is damaged" in details(row, "distance")
+
+
 def test_a_damaged_weight_in_a_kokoro_file_is_named(published, texts, tmp_path, own_store):
     graph = onnx.load(published("kokoro")[0])
     own_store("kokoro", "whisper-tiny")
@@ -145,7 +155,6 @@ def test_a_damaged_weight_in_a_kokoro_file_is_named(published, texts, tmp_path, 
     [row] = running.audit(Subject(str(path), threads=1), [], plan).rows
     path.unlink()
     assert row.precision == "onnx"
-    assert "a weight is damaged" in details(row, "distance")
     assert details(row, "damaged weight") == f"{weight.name} is not the published one"
 
 

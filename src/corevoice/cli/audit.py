@@ -127,7 +127,10 @@ def tune(
     print(f"{result.model} on {result.cpu}, {result.instruction_set}, {result.threads} threads\n")
     for title, trials in [("One component", result.trials), ("Whole setting", result.confirmations)]:
         if trials:
-            print(terminal.table([(title, "Speed", "WER", "fp32's WER", "From fp32", ""), *map(_cells, trials)]), "\n")
+            print(
+                terminal.table([(title, "Speed", "WER", "fp32's WER", "From fp32", ""), *map(_cells, trials)]),
+                end="\n\n",
+            )
     gain = f"{result.speedup:.2f} times as fast as fp32" if result.speedup > 1 else "since nothing sound is faster"
     print(f"auto now chooses {result.precision}, {gain}.")
 

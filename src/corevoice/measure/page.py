@@ -27,7 +27,7 @@ p { color: var(--faint) }
 .verdict.passed { background: #1a7f37 }
 .scroll { overflow-x: auto; margin: 1.5rem 0 }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .4rem .6rem; border-bottom: 1px solid var(--rule); text-align: right }
+th, td { padding: .4rem; border-bottom: 1px solid var(--rule); text-align: right }
 td { white-space: nowrap }
 tr > :first-child { position: sticky; left: 0; background: var(--page); text-align: left }
 .charts { margin: 1.5rem 0; display: grid; gap: 1.5rem 3rem;

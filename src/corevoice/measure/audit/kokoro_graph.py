@@ -72,24 +72,24 @@ class Graph(kokoro.Model):
             detail = " ".join(str(error).split())[:200].rstrip(".")
             raise refusal(f"ONNX Runtime cannot {action} {self.name}: {detail}. Download it again.") from error
 
-    def damaged_weights(self, published: Path) -> list[str]:
+    def damaged_weights(self, published: Source) -> list[str]:
         """Those that hold NaN or infinity, or are the few that differ from the `published` file's of their name."""
-        weights = _float_weights(self._path)
-        if broken := [
-            f"{name} holds NaN or infinity" for name, array in weights.items() if not np.isfinite(array).all()
-        ]:
-            return broken
-        pairs = [(name, weights[name], array) for name, array in _float_weights(published).items() if name in weights]
+        ours, theirs = _float_weights(self._path), _float_weights(published.file(published.files[0]))
+        if broken := [name for name, array in ours.items() if not np.isfinite(array).all()]:
+            return [f"{name} holds NaN or infinity" for name in broken]
+        # In another export, a name that the exporter numbered may be another weight's.
+        shared = [name for name in ours if name in theirs and (ours.keys() == theirs.keys() or "::" not in name)]
         changed = [
             f"{name} is not the published one"
-            for name, ours, theirs in pairs
-            if ours.shape == theirs.shape and not np.allclose(ours, theirs, rtol=0.01, atol=1e-4)  # fp16 is no damage
+            for name in shared
+            if ours[name].shape == theirs[name].shape and not np.array_equal(ours[name], theirs[name])
+            if not np.allclose(ours[name], theirs[name], rtol=0.01, atol=1e-4)  # rounding to 16 bits is no damage
         ]
-        return changed if len(changed) <= _MOST_DAMAGED * len(pairs) else []
+        return changed if len(changed) <= _MOST_DAMAGED * len(shared) else []
 
 
 def _float_weights(path: Path) -> dict[str, np.ndarray]:
     import onnx
 
     arrays = ((weight.name, onnx.numpy_helper.to_array(weight)) for weight in onnx.load(path).graph.initializer)
-    return {name: array for name, array in arrays if array.dtype.kind == "f"}
+    return {name: array for name, array in arrays if array.dtype.kind == "f" and array.size > 1}

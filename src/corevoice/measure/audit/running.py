@@ -9,7 +9,7 @@ from corevoice._loading import open_recognition_model, open_speech_model
 from corevoice._reporting import Progress, log, no_progress
 from corevoice.measure.audit.exam import Exam
 from corevoice.measure.audit.journal import journal
-from corevoice.measure.audit.kokoro_graph import Graph, graph_source
+from corevoice.measure.audit.kokoro_graph import AS_IT_IS, Graph, graph_source
 from corevoice.measure.audit.listening import ListeningExam, Material
 from corevoice.measure.audit.results import Audit, Limits, Problem, Row
 from corevoice.measure.audit.speech import SpeechExam
@@ -21,7 +21,6 @@ from corevoice.models.fit import circumstances_of, need_of, shortfall
 from corevoice.models.recognition import RecognitionModel
 from corevoice.models.speech import SpeechModel
 from corevoice.store.catalogue import KOKORO
-from corevoice.store.sources import Source
 from corevoice.text.user_lexicon import load_lexicon
 
 USUAL_JUDGE = "whisper-base"
@@ -87,26 +86,21 @@ def audit(
     for model in models:
         model.prepare()
 
+    # One spoilt layer of many may move the sound by less than int8 does, so a file's weights are looked at too.
+    damage = [Problem("damaged weight", detail) for detail in graph.damaged_weights(ours.source())] if file else []
+
     engine, rows = exact.runtime.engine, []
     machine = cpu_name(), engine.instruction_set, engine.threads
     weights = subject, circumstances_of(exact, ours.source()), file and file.fingerprint()
     with journal(machine, weights, exam.conditions) as kept:
         # fp32 goes first, so that what it renders serves the others.
         for row in exam.rows(sorted(models, key=lambda model: model is not exact), kept, progress):
-            log.info("%s in %s: %s", row.voice or exact.name, row.precision, verdict(row))
-            rows.append(row)
+            rows.append(replace(row, problems=[*damage, *row.problems]) if row.precision == AS_IT_IS else row)
+            log.info("%s in %s: %s", row.voice or exact.name, row.precision, _verdict(rows[-1]))
     if file:
-        notes.append(f"The rows marked {graph.precision} are of the file on ONNX Runtime; fp32 is the published model.")
-        rows = _with_damage(rows, graph, ours.source())
+        notes.append(f"The rows marked {AS_IT_IS} are of the file on ONNX Runtime; fp32 is the published model.")
     return Audit(models[-1].name, *machine, exam.workload, notes, rows)
 
 
-def verdict(row: Row) -> str:
+def _verdict(row: Row) -> str:
     return f"FAILED ({', '.join(dict.fromkeys(each.kind for each in row.problems))})" if row.problems else "passed"
-
-
-def _with_damage(rows: list[Row], graph: Graph, published: Source) -> list[Row]:
-    failed = [row for row in rows if row.problems and row.precision == graph.precision]
-    damaged = graph.damaged_weights(published.file(published.files[0])) if failed else []
-    found = [Problem("damaged weight", detail) for detail in damaged]
-    return [replace(row, problems=[*found, *row.problems]) if row in failed else row for row in rows]
