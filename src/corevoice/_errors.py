@@ -3,6 +3,7 @@
 import difflib
 import numbers
 from collections.abc import Iterable
+from typing import Any
 
 
 class Error(Exception):
@@ -24,6 +25,7 @@ def unknown(kind: str, name: object, known: Iterable[str], cure: str) -> InputEr
 
 def within(what: str, value: object, lowest: float, highest: float) -> float:
     """`value` as a float, or the error that gives its range."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not lowest <= float(value) <= highest:
+    number: Any = value  # compared as it is, since a whole number may be too large for a float
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not lowest <= number <= highest:
         raise InputError(f"{what} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
     return float(value)

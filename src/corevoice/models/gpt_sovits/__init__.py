@@ -47,11 +47,14 @@ class Model(SpeechModel):
     def voice(self, name: str | None, language: str | None, lexicon: UserLexicon | None, **options: object) -> Narrator:
         options = with_our_names(options | {"language": language})
         reference, auxiliary = options.pop("reference", None), options.pop("aux_references", None)
+        timbre = options.pop("timbre_references", None)
         checked = Options.checked(options)
         if name is not None and (reference is not None or auxiliary or checked.reference_text):
             raise InputError("A saved voice has its own reference and transcript. Give the voice or those, not both.")
         saved = None if name is None else voices.load(name, FAMILY)
-        request = Request(checked, recordings(reference, auxiliary, checked), saved, lexicon)
+        request = Request(
+            checked, recordings(reference, auxiliary, checked), saved, lexicon, recordings(timbre, None, checked)
+        )
         pair = self.network.assets.gpt, self.network.assets.sovits
         model = repr(([(source.name, source.fingerprint()) for source in pair], self.precision))
         return SovitsNarrator(model, self.network, request, self.lock, self.runtime.timings)

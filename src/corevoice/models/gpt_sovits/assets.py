@@ -45,7 +45,7 @@ class Assets:
 
     def __init__(self, source: Source, options: Mapping[str, object]) -> None:
         given = {name: value for name, value in options.items() if value is not None}
-        declared = _version_named(given.pop("version")) if "version" in given else None
+        declared = version_named(given.pop("version")) if "version" in given else None
         self._given = {name: _existing(name, value) for name, value in given.items()}
         # What a saved voice must be loaded with again. It never needs the two models that listen to a reference.
         self.speaking_options = {name: str(path) for name, path in self._given.items() if name not in ("hubert", "sv")}
@@ -62,7 +62,7 @@ class Assets:
 
         self.version: Version
         if declared or (named and not sovits):
-            self.version = declared or _version_named(named)
+            self.version = declared or version_named(named)
         elif sovits:
             self.version = sovits_version(sovits, gpt)
         else:
@@ -139,7 +139,7 @@ class Assets:
         return path
 
 
-def _version_named(name: object) -> Version:
+def version_named(name: object) -> Version:
     catalogue.refuse_unsupported(f"gpt-sovits-{name}")
     for version in VERSIONS:
         if version.lower() == str(name).lower():

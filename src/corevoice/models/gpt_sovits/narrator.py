@@ -18,7 +18,7 @@ from corevoice.kernels import Floats
 from corevoice.models.gpt_sovits import reading, voice
 from corevoice.models.gpt_sovits.network import Network, digest
 from corevoice.models.gpt_sovits.options import USUAL_CUT, USUAL_PAUSE, Options
-from corevoice.models.gpt_sovits.take import Take
+from corevoice.models.gpt_sovits.take import Chunks, Take
 from corevoice.models.gpt_sovits.versions import RATE
 from corevoice.models.speech import Narrator, Passage, Sound
 from corevoice.store.voices import PreparedVoice
@@ -35,6 +35,7 @@ class Request:
     recordings: Sequence[Audio]
     saved: PreparedVoice | None
     lexicon: UserLexicon | None
+    timbre: Sequence[Audio] = ()  # if any, these give the timbre in place of the reference
 
 
 def pcm16(samples: Floats) -> NDArray[np.int16]:
@@ -53,6 +54,7 @@ class SovitsNarrator(Narrator):
         if options.reference_language:
             language_mode(options.reference_language, version)
         sounds = [request.saved.digest()] if request.saved else [digest(one) for one in request.recordings]
+        sounds += [f"timbre {digest(one)}" for one in request.timbre]
         language = "" if not self._mode or "auto" in self._mode else self._mode.removeprefix("all_")
         super().__init__(repr((model, replace(options, batch=1), sounds)), RATE, language.replace("yue", "zh-yue"))
 
@@ -80,7 +82,7 @@ class SovitsNarrator(Narrator):
         return self._options.batch
 
     def narrate(self, texts: Sequence[str], first: int, speed: float, streaming: bool) -> Iterator[Sound]:
-        return self._perform(texts, first, speed, streaming, accepts_faults=False)
+        return self._perform(texts, first, speed, Chunks() if streaming else None, accepts_faults=False)
 
     def render(self, text: str, speed: float) -> Floats:
         """One piece. If a `cut` is named, the original's whole answer instead: every piece, each with its silence."""
@@ -89,15 +91,23 @@ class SovitsNarrator(Narrator):
         if len(texts) > 1 and not options.cut:
             raise InputError(f"One pass takes {LONGEST_PIECE} characters, not {len(text)}. Use speak, which splits.")
         pause = USUAL_PAUSE * bool(options.cut) if options.pause is None else options.pause
-        parts = []
-        for first in range(0, len(texts), options.batch):
-            batch = texts[first : first + options.batch]
-            for sound in self._perform(batch, first, speed, False, accepts_faults=options.max_tokens is not None):
-                parts += [sound.samples, np.zeros(int(RATE * pause) * sound.is_last, np.float32)]
-        return np.concatenate(parts)
+        return np.concatenate(list(self.recite(texts, pause, speed, accepts_faults=options.max_tokens is not None)))
+
+    def recite(
+        self, texts: Sequence[str], pause: float, speed: float, accepts_faults: bool, chunks: Chunks | None = None
+    ) -> Iterator[Floats]:
+        """Pieces as the original delivers them: untrimmed, each with its silence. Steps of work give no samples."""
+        for first in range(0, len(texts), batch := self._options.batch):
+            for sound in self._perform(texts[first : first + batch], first, speed, chunks, accepts_faults):
+                yield np.pad(sound.samples, (0, int(RATE * pause))) if sound.is_last else sound.samples
+
+    def prepare(self) -> None:
+        """Listens to the reference now, rather than at the first piece."""
+        with self._lock:
+            _ = self._conditioning
 
     def _perform(
-        self, texts: Sequence[str], first: int, speed: float, streaming: bool, accepts_faults: bool
+        self, texts: Sequence[str], first: int, speed: float, chunks: Chunks | None, accepts_faults: bool
     ) -> Iterator[Sound]:
         """The pieces gain their tokens side by side, and are voiced in order."""
         speed = within("Speed times speed_factor", speed * self._options.speed_factor, 0.1, 10)
@@ -105,11 +115,11 @@ class SovitsNarrator(Narrator):
         while waiting:
             with self._lock, self._timings.stage("text to semantic"):
                 next(self._network.t2s.steps([take.row for _, take in waiting]), None)
-                for _, take in () if accepts_faults else waiting:
-                    if (fault := take.fault()) and not take.retry():
+                for _, take in () if accepts_faults and self._options.max_tokens else waiting:
+                    if (fault := take.fault()) and not take.retry() and not accepts_faults:
                         raise Error(fault)
             yield Sound(waiting[0][0], _NOTHING, False)
-            while waiting and (end := waiting[0][1].due(streaming)):
+            while waiting and (end := waiting[0][1].due(chunks)):
                 place, take = waiting[0]
                 with self._lock, self._timings.stage("vits"):
                     samples = take.sound(end, speed)
@@ -137,6 +147,9 @@ class SovitsNarrator(Narrator):
         network, request = self._network, self._request
         network.load()
         if request.recordings:
-            return voice.from_recordings(network, request.recordings, self._options, request.lexicon)
-        found = voice.from_saved(network, request.saved) if request.saved else voice.for_measuring(network)
+            found = voice.from_recordings(network, request.recordings, self._options, request.lexicon)
+        else:
+            found = voice.from_saved(network, request.saved) if request.saved else voice.for_measuring(network)
+        if request.timbre:
+            found = replace(found, speaker=network.speaker_vector(request.timbre))
         return found.without_prompt() if self._options.prompt_free else found

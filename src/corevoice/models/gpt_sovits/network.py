@@ -3,19 +3,21 @@
 import hashlib
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from corevoice._errors import InputError
+from corevoice._reporting import no_progress
 from corevoice.audio.clip import Audio
 from corevoice.audio.resampling import resample
-from corevoice.kernels import Floats
+from corevoice.kernels import Engine, Floats
 from corevoice.layers.blueprint import Components
 from corevoice.layers.precision import Precision
 from corevoice.layers.sampling import Tokens
 from corevoice.models.base import Runtime
-from corevoice.models.gpt_sovits.archives import contents
+from corevoice.models.gpt_sovits.archives import archive_source, contents
 from corevoice.models.gpt_sovits.assets import Assets
 from corevoice.models.gpt_sovits.features import LISTENING_RATE, at_model_rate, sinc_resample, spectrogram
 from corevoice.models.gpt_sovits.hubert import Hubert
@@ -24,7 +26,17 @@ from corevoice.models.gpt_sovits.sovits import Sovits
 from corevoice.models.gpt_sovits.speaker import SpeakerModel
 from corevoice.models.gpt_sovits.synthetic import published_sizes
 from corevoice.models.gpt_sovits.t2s import TextToSemantic
-from corevoice.models.gpt_sovits.versions import RATE, SovitsSizes, T2SSizes, detect
+from corevoice.models.gpt_sovits.versions import (
+    RATE,
+    SovitsSizes,
+    T2SSizes,
+    Version,
+    detect,
+    gpt_version,
+    sovits_sizes,
+    sovits_version,
+    t2s_sizes,
+)
 
 Feature = TypeVar("Feature")
 
@@ -33,6 +45,18 @@ _REMEMBERED = 48  # features of references; a voice has three, and one more for 
 
 def digest(recording: Audio) -> str:
     return f"{recording.rate}:{hashlib.sha256(recording.samples.tobytes()).hexdigest()}"
+
+
+def check_alone(path: Path, role: Literal["gpt", "sovits"]) -> Version:
+    """The version of one half of a pair, once its tensors' names and shapes are found to be right."""
+    source, engine = archive_source(path), Engine(1)
+    if role == "gpt":
+        version = gpt_version(source)
+        TextToSemantic(source, t2s_sizes(contents(source, "t2s")), engine, no_progress).components.fetch()
+    else:
+        version = sovits_version(source, None)
+        Sovits(source, sovits_sizes(contents(source, "sovits"), version), engine, no_progress).components.fetch()
+    return version
 
 
 class Network:

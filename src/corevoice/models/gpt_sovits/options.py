@@ -82,7 +82,7 @@ class Options:
         values: dict[str, Any] = dict(given)
         for name, value in given.items():
             if name not in known:
-                known = ["reference", "aux_references", *known]
+                known = ["reference", "aux_references", "timbre_references", *known]
                 raise unknown("option", name, known, f"GPT-SoVITS takes {', '.join(known)}.")
             if name in _RANGES:
                 values[name] = within(name, value, *_RANGES[name])

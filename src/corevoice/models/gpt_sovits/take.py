@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,13 @@ from corevoice.text.excerpts import opening_of
 
 _UNSOUNDED = frozenset(["UNK", "空", "停", "SP", "SP2", "SP3", *"!?…,.-[]_"])
 _LEAST_TOKENS_PER_PHONE = 0.5  # that is 50 phones a second, about four times the pace of speech
-# Tokens. Each chunk encodes all before it again, so they grow; the first must outlast the 9 that are held back.
-_FIRST_CHUNK, _LARGEST_CHUNK = 20, 100
+
+
+class Chunks(NamedTuple):
+    """The tokens that a stream voices at once. Each chunk encodes all before it again, so they grow."""
+
+    first: int = 20  # it must outlast the 9 that are held back
+    largest: int = 100
 
 
 class Take:
@@ -69,12 +75,13 @@ class Take:
         self.row = self._started()
         return True
 
-    def due(self, streaming: bool) -> int | None:
+    def due(self, chunks: Chunks | None) -> int | None:
         """The count of tokens up to which there is something to voice, if there is."""
-        # No chunk goes out before the run is too long to be judged short, and so it can still be tried again.
-        end = max(self._voiced + min(self._voiced, _LARGEST_CHUNK), _FIRST_CHUNK, self._least)
-        if streaming and len(self.row.tokens) > end:
-            return end
+        if chunks:
+            # No chunk goes out before the run is too long to be judged short, and so it can still be tried again.
+            end = max(self._voiced + min(self._voiced, chunks.largest), chunks.first, self._least)
+            if len(self.row.tokens) > end:
+                return end
         return len(self.row.tokens) if self.row.ending else None
 
     def sound(self, end: int, speed: float) -> Floats:

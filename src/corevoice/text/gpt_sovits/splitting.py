@@ -20,6 +20,17 @@ def split(text: str, english: bool, method: str, streaming: bool) -> list[str]:
     if text and text[0] not in _STOPS and len(re.split(f"[{_STOPS}]", text, maxsplit=1)[0].strip()) < 4:
         text = _full_stop(english) + text  # the model tends to swallow a very short opening
     parts = _joined([part for part in cut(text, method).split("\n") if part not in ("", " ")])
+    return _pieces(parts, english)
+
+
+def split_at(text: str, english: bool, marks: str) -> list[str]:
+    """As the original's api.py cuts: at line ends, and after those of `marks` that are stops. Nothing is joined."""
+    if stops := re.escape("".join(mark for mark in marks if mark in f"{_CUT5_STOPS}；")):
+        text = re.sub(f"(?<=[{stops}]){_NOT_DECIMAL}{_NOT_THOUSANDS}", "\n", text)
+    return _pieces([line.strip() for line in text.split("\n")], english)
+
+
+def _pieces(parts: list[str], english: bool) -> list[str]:
     pieces = [piece for part in parts if re.search(r"\w", part) for piece in _within_limit(closed(part, english))]
     if not pieces:
         raise InputError("The text has no words to say. Give it some letters or digits.")

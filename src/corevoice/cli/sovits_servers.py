@@ -1,0 +1,157 @@
+"""`corevoice gpt-sovits-api-v2` and `gpt-sovits-api`: GPT-SoVITS's two servers, started with their own flags."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from corevoice._errors import InputError, unknown
+from corevoice._loading import find_source
+from corevoice._reporting import log
+from corevoice.cli import choosing, terminal
+from corevoice.cli.serve import with_server_flags
+from corevoice.server.settings import Settings
+
+if TYPE_CHECKING:
+    from corevoice.server.gpt_sovits.speaker import Speaker
+
+_Address = Annotated[str, Option("-a", "--bind_addr", "--host", help="None or 0.0.0.0 is every address.")]
+_Port = Annotated[int, Option("-p", "--port", min=1, max=65535)]
+
+_server_flags = with_server_flags(
+    without=(
+        *("wyoming_port", "wyoming_host", "model", "voice", "listening_model", "listening_precision"),
+        *("allow_model", "allow_downloads", "preload", "max_upload"),
+    )
+)
+
+
+@_server_flags
+def api_v2(
+    settings: Settings,
+    config: Annotated[
+        Path | None, Option("-c", "--tts_config", help="[default: GPT_SoVITS/configs/tts_infer.yaml]", metavar="FILE")
+    ] = None,
+    host: _Address = "127.0.0.1",
+    port: _Port = 9880,
+    encoding: Annotated[str | None, Option(help="The YAML's encoding.  [default: detected]")] = None,
+    sv: choosing.Sv = None,
+    g2pw: choosing.G2pw = None,
+    option: terminal.Options = None,
+) -> None:
+    """Serve as GPT-SoVITS's api_v2.py does."""
+    settings = _listening_on(settings, host, port)
+
+    from corevoice.server.gpt_sovits.parts import api_v2_alone
+    from corevoice.server.gpt_sovits.tts_config import USUAL_PATH, read_config
+    from corevoice.server.running import run
+
+    if config or USUAL_PATH.exists():
+        files = read_config((config or USUAL_PATH).expanduser(), encoding)
+    else:
+        log.warning("There is no %s here; the base models of v2 are used. Name a file with -c.", USUAL_PATH)
+        files = {"version": "v2"}
+    declared = files.pop("version")
+    speaker = _speaker(settings, declared, {**files, "sv": sv, "g2pw": g2pw}, option)
+    if speaker.pair.version.lower() != declared.lower():
+        log.warning("The YAML's version, %s, has no effect: the weights are of %s", declared, speaker.pair.version)
+    run(speaker.service, [api_v2_alone(speaker)])
+
+
+@_server_flags
+def api(
+    settings: Settings,
+    sovits: Annotated[str, Option("-s", "--sovits_path", metavar="FILE", help="[default: a base model]")] = "",
+    gpt: Annotated[str, Option("-g", "--gpt_path", metavar="FILE", help="[default: a base model]")] = "",
+    reference: Annotated[str, Option("-dr", "--default_refer_path", metavar="FILE", help="A default reference.")] = "",
+    reference_text: Annotated[str, Option("-dt", "--default_refer_text", help="What it says.")] = "",
+    reference_language: Annotated[str, Option("-dl", "--default_refer_language", help="Its language.")] = "",
+    device: Annotated[str, Option("-d", "--device", help="Has no effect.")] = "cpu",
+    host: _Address = "127.0.0.1",
+    port: _Port = 9880,
+    full: Annotated[bool, Option("-fp", "--full_precision", help="The same as --precision fp32.")] = False,
+    half: Annotated[bool, Option("-hp", "--half_precision", help="Has no effect.")] = False,
+    stream_mode: Annotated[str, Option("-sm", "--stream_mode", help="normal or n streams each line.")] = "close",
+    media_type: Annotated[str, Option("-mt", "--media_type", help="wav, ogg or aac. A stream is never wav.")] = "wav",
+    sub_type: Annotated[str, Option("-st", "--sub_type", help="int16 or int32, for wav.")] = "int16",
+    cut_marks: Annotated[str, Option("-cp", "--cut_punc", metavar="MARKS", help="Where to cut, such as ,.")] = "",
+    hubert: Annotated[str, Option("-hb", "--hubert_path", metavar="FOLDER", help="chinese-hubert-base.")] = "",
+    bert: Annotated[str, Option("-b", "--bert_path", metavar="FOLDER", help="chinese-roberta-wwm-ext-large.")] = "",
+    sv: choosing.Sv = None,
+    g2pw: choosing.G2pw = None,
+    option: terminal.Options = None,
+) -> None:
+    """Serve as GPT-SoVITS's api.py does."""
+    settings = _listening_on(replace(settings, precision="fp32") if full else settings, host, port)
+    media_type, sub_type, streams = media_type.lower(), sub_type.lower(), stream_mode.lower() in ("normal", "n")
+    for kind, given, known in (
+        ("media type", media_type, ["wav", "ogg", "aac"]),
+        ("type", sub_type, ["int16", "int32"]),
+    ):
+        if given not in known:
+            raise unknown(kind, given, known, f"Use one of {', '.join(known)}.")
+    default = reference, reference_text, reference_language
+    if reference and not Path(reference).expanduser().is_file():
+        raise InputError(f"There is no default reference at {reference}. Check the path after -dr.")
+    for applies, remark in (
+        (device.lower() != "cpu", f"-d {device} has no effect; corevoice runs on the CPU"),
+        (half, "-hp has no effect; --precision chooses the precision"),
+        (not streams and stream_mode.lower() not in ("close", "c"), f"-sm {stream_mode} does not stream; normal does"),
+        (streams and media_type == "wav", "A stream is sent as ogg, as in the original"),
+        (sub_type == "int32" and (streams or media_type != "wav"), "-st has no effect on ogg or aac"),
+        (any(default) and not all(default), "There is no default reference: it needs all of -dr, -dt and -dl"),
+    ):
+        if applies:
+            log.warning("%s", remark)
+
+    from corevoice.server.gpt_sovits.api import Defaults, Reference
+    from corevoice.server.gpt_sovits.parts import api_alone
+    from corevoice.server.running import run
+    from corevoice.text.gpt_sovits import language_mode
+
+    files = {"gpt": gpt, "sovits": sovits, "hubert": hubert, "bert": bert, "sv": sv, "g2pw": g2pw}
+    speaker = _speaker(settings, None if gpt else "v1", files, option)
+    if reference_language:
+        language_mode(reference_language, speaker.pair.version)
+    defaults = Defaults(
+        Reference(Path(reference).expanduser() if reference else "", reference_text, reference_language),
+        cut_marks,
+        "ogg" if streams and media_type == "wav" else media_type,
+        int(sub_type.removeprefix("int")),
+        streams,
+    )
+    run(speaker.service, [api_alone(speaker, defaults)])
+
+
+def _listening_on(settings: Settings, host: str, port: int) -> Settings:
+    settings = replace(settings, host="0.0.0.0" if host == "None" else host, port=port)
+    settings.check()  # before the slow imports
+    return settings
+
+
+def _speaker(
+    settings: Settings, version: str | None, files: dict[str, str | None], pairs: list[str] | None
+) -> "Speaker":
+    """`version` is that of the base models, for when no SoVITS file tells it."""
+    from corevoice.models.gpt_sovits.assets import version_named
+    from corevoice.models.gpt_sovits.options import Options, with_our_names
+    from corevoice.server.gpt_sovits.pair import Pair
+    from corevoice.server.gpt_sovits.speaker import Speaker
+    from corevoice.server.service import Service
+
+    given, options = {name: path for name, path in files.items() if path}, with_our_names(choosing.model_options(pairs))
+    Options.checked(options)
+    if "sovits" in given or version is None:
+        model = "gpt-sovits" if "sovits" in given else given["gpt"]
+    else:
+        model = f"gpt-sovits-{version_named(version)}"
+    pair = Pair.found(find_source(model), given, settings.precision)
+    if not settings.folders:
+        # Where the original's relative paths begin. A whole disk or home folder is too much to assume.
+        places = [Path.cwd(), *([Path(given["installation"])] if "installation" in given else [])]
+        settings = replace(
+            settings,
+            folders=tuple(each for each in places if not Path.home().is_relative_to(each) and each != each.parent),
+        )
+    return Speaker(Service(settings), pair, options)

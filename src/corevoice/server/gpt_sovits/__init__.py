@@ -1,0 +1,5 @@
+"""GPT-SoVITS's two HTTP servers, `api_v2.py` and `api.py`."""
+
+from corevoice.server.gpt_sovits.parts import part
+
+__all__ = ["part"]

@@ -1,0 +1,166 @@
+"""The routes of `api_v2.py`. Messages that clients may compare are the original's own."""
+
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel
+from starlette.responses import Response
+
+from corevoice._errors import InputError, within
+from corevoice.audio.clip import Audio
+from corevoice.models.gpt_sovits.options import USUAL_CUT, USUAL_PAUSE, Options
+from corevoice.models.gpt_sovits.take import Chunks
+from corevoice.models.gpt_sovits.voice import recordings
+from corevoice.server.gpt_sovits.media import MEDIA_TYPES
+from corevoice.server.gpt_sovits.pair import Role
+from corevoice.server.gpt_sovits.protocol import SOUND, Refused, body_of, control, refusing, takes
+from corevoice.server.gpt_sovits.speaker import Speaker, Speech
+from corevoice.text.gpt_sovits import METHODS, splitting
+from corevoice.text.gpt_sovits.modes import modes_of
+
+_SUCCESS = {"message": "success"}
+_LARGEST_BATCH = 16
+
+
+class TtsQuery(BaseModel):
+    """Batches change no sound here, and chunks need no overlap, so the fields from `batch_threshold` on do nothing."""
+
+    text: str = ""
+    text_lang: str = ""
+    ref_audio_path: str = ""
+    prompt_lang: str = ""
+    prompt_text: str = ""
+    top_k: int = 15
+    top_p: float = 1
+    temperature: float = 1
+    repetition_penalty: float = 1.35
+    text_split_method: str = USUAL_CUT
+    batch_size: int = 1
+    speed_factor: float = 1
+    fragment_interval: float = USUAL_PAUSE
+    seed: int = -1
+    media_type: str = "wav"
+    streaming_mode: bool | int = False
+    min_chunk_length: int = 16
+    batch_threshold: float = 0.75
+    split_bucket: bool = True
+    parallel_infer: bool = True
+    vits_parallel_infer: bool = True
+    overlap_length: int = 2
+    sample_steps: int = 32
+    super_sampling: bool = False
+
+
+class TtsBody(TtsQuery):
+    aux_ref_audio_paths: list[str] = []
+
+
+def router(speaker: Speaker) -> APIRouter:
+    routes = APIRouter(tags=["GPT-SoVITS api_v2.py"])
+
+    async def speak(asked: TtsQuery, auxiliary: list[str]) -> Response:
+        if fault := _fault(asked, speaker.pair.version):
+            raise Refused({"message": fault})
+        with _failing("tts failed"):
+            return await speaker.answer(lambda: _speech(speaker, asked, auxiliary))
+
+    async def change(role: Role, path: str) -> dict[str, str]:
+        if not path:
+            raise Refused({"message": f"{role} weight path is required"})
+        with _failing(f"change {role} weight failed"):
+            await speaker.change({role: path})
+        return _SUCCESS
+
+    @routes.get("/tts", **SOUND)
+    async def tts_by_query(asked: Annotated[TtsQuery, Query()]) -> Response:
+        return await speak(asked, [])
+
+    @routes.post("/tts", openapi_extra=takes(TtsBody), **SOUND)
+    async def tts(request: Request) -> Response:
+        asked = await body_of(request, TtsBody)
+        return await speak(asked, asked.aux_ref_audio_paths)
+
+    @routes.get("/set_gpt_weights")
+    async def set_gpt_weights(weights_path: str = "") -> dict[str, str]:
+        return await change("gpt", weights_path)
+
+    @routes.get("/set_sovits_weights")
+    async def set_sovits_weights(weights_path: str = "") -> dict[str, str]:
+        return await change("sovits", weights_path)
+
+    @routes.get("/set_refer_audio")
+    async def set_refer_audio(refer_audio_path: str = "") -> dict[str, str]:
+        """Checks a reference and prepares it. Requests must still name it."""
+        with _failing("set refer audio failed"):
+            if not refer_audio_path:
+                raise InputError("refer_audio_path is required")
+            await speaker.listen_to(lambda: _reference(speaker, refer_audio_path))
+        return _SUCCESS
+
+    @routes.get("/control")
+    async def exit_or_restart(command: str | None = None) -> None:
+        if command is None:
+            raise Refused({"message": "command is required"})
+        control(speaker.service, command)
+
+    return routes
+
+
+def _failing(heading: str) -> AbstractContextManager[None]:
+    return refusing(lambda message: {"message": heading, "Exception": message})
+
+
+def _fault(asked: TtsQuery, version: str) -> str | None:
+    """The original's checks, in its order."""
+    for name in ("ref_audio_path", "text", "text_lang", "prompt_lang"):
+        if not (value := getattr(asked, name)):
+            return f"{name} is required"
+        if name.endswith("_lang") and value.lower() not in modes_of(version):
+            return f"{name}: {value} is not supported in version {version}"
+    if asked.media_type not in MEDIA_TYPES:
+        return f"media_type: {asked.media_type} is not supported"
+    if asked.text_split_method not in METHODS:
+        return f"text_split_method:{asked.text_split_method} is not supported"
+    if asked.streaming_mode not in range(4):
+        return "the value of streaming_mode must be 0, 1, 2, 3(int) or true/false(bool)"
+    return None
+
+
+def _reference(speaker: Speaker, written: str) -> Audio:
+    """Read anew each time; what the model derives from it is kept by its content."""
+    [audio] = recordings(speaker.folders.file(written), None, Options(max_reference_seconds=speaker.reference_seconds))
+    if not 3 <= audio.duration <= 10:
+        raise InputError("Reference audio is outside the 3-10 second range, please choose another one!")
+    return audio
+
+
+def _speech(speaker: Speaker, asked: TtsQuery, auxiliary: list[str]) -> Speech:
+    mode, language, chunks = int(asked.streaming_mode), asked.text_lang.lower(), None
+    if mode > 1:
+        tokens = int(within("min_chunk_length", asked.min_chunk_length, 1, 1500))
+        chunks = Chunks(tokens, tokens if mode == 3 else max(tokens, Chunks().largest))
+    batch = int(within("batch_size", min(asked.batch_size, _LARGEST_BATCH), 1, _LARGEST_BATCH))
+    options = {
+        "reference": _reference(speaker, asked.ref_audio_path),
+        "aux_references": speaker.extra_references(auxiliary),
+        "reference_text": asked.prompt_text,
+        "reference_language": asked.prompt_lang,
+        "top_p": min(asked.top_p, 1),
+        "batch": batch if mode else max(batch, Options.batch),
+        **asked.model_dump(include={"top_k", "temperature", "repetition_penalty", "seed"}),
+    }
+    if not splitting.cut(asked.text, asked.text_split_method).strip():
+        raise InputError("Please enter valid text.")
+    return Speech(
+        asked.text,
+        partial(splitting.split, english=language == "en", method=asked.text_split_method, streaming=False),
+        language,
+        options,
+        within("speed_factor", asked.speed_factor, 0.1, 10),
+        within("fragment_interval", asked.fragment_interval, 0, 60),
+        asked.media_type,
+        mode > 0,
+        chunks,
+    )

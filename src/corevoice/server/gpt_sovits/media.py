@@ -1,0 +1,90 @@
+"""Sound as the originals encode it: samples truncated, a streamed WAV that declares no length, and Ogg as Vorbis."""
+
+import io
+import struct
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from corevoice.audio.encoder import Encoder
+from corevoice.audio.formats import Output
+from corevoice.kernels import Floats
+from corevoice.models.gpt_sovits.narrator import pcm16
+from corevoice.models.gpt_sovits.versions import RATE
+
+MEDIA_TYPES = ("wav", "raw", "ogg", "aac")
+
+
+class Medium(ABC):
+    """One container, however many pieces are written."""
+
+    def header(self, length: int) -> bytes:
+        """What goes before `length` bytes. A stream says that there are none."""
+        return b""
+
+    @abstractmethod
+    def encode(self, samples: Floats) -> bytes: ...
+
+    def finish(self) -> bytes:
+        return b""
+
+
+def medium(media_type: str, bits: int = 16) -> Medium:
+    return _Vorbis() if media_type == "ogg" else _Aac() if media_type == "aac" else _Pcm(bits, media_type == "wav")
+
+
+class _Pcm(Medium):
+    def __init__(self, bits: int, is_wav: bool) -> None:
+        self._bits, self._is_wav = bits, is_wav
+
+    def header(self, length: int) -> bytes:
+        width, length = self._bits // 8, min(length, 0xFFFFFFFF - 36)
+        shape = struct.pack("<IHHIIHH", 16, 1, 1, RATE, RATE * width, width, self._bits)
+        whole = struct.pack("<4sI8s20s4sI", b"RIFF", 36 + length, b"WAVEfmt ", shape, b"data", length)
+        return whole if self._is_wav else b""
+
+    def encode(self, samples: Floats) -> bytes:
+        if self._bits == 16:
+            return pcm16(samples).astype("<i2").tobytes()
+        return (np.clip(samples, -1, 1).astype(np.float64) * (2**31 - 1)).astype("<i4").tobytes()
+
+
+class _Sink(io.BytesIO):
+    def taken(self) -> bytes:
+        data = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return data
+
+
+class _Aac(Medium):
+    def __init__(self) -> None:
+        self._sink = _Sink()
+        self._encoder = Encoder(self._sink, Output("aac", RATE), RATE, live=True)
+
+    def encode(self, samples: Floats) -> bytes:
+        self._encoder.write(samples)
+        return self._sink.taken()
+
+    def finish(self) -> bytes:
+        self._encoder.close()
+        return self._sink.taken()
+
+
+class _Vorbis(Medium):
+    """Game engines play no other Ogg, and PyAV's wheels cannot write it."""
+
+    def __init__(self) -> None:
+        import soundfile
+
+        self._sink = _Sink()
+        self._file = soundfile.SoundFile(self._sink, "w", RATE, 1, "VORBIS", format="OGG")
+
+    def encode(self, samples: Floats) -> bytes:
+        for first in range(0, len(samples), RATE):  # libvorbis copies what it is given to the stack
+            self._file.write(samples[first : first + RATE])
+        return self._sink.taken()
+
+    def finish(self) -> bytes:
+        self._file.close()
+        return self._sink.taken()

@@ -1,0 +1,145 @@
+"""What both servers do once a request has been understood: speak with the current pair, or change it."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from starlette.responses import Response
+
+from corevoice._errors import InputError
+from corevoice._reporting import log
+from corevoice.audio.clip import Audio
+from corevoice.models.gpt_sovits.narrator import SovitsNarrator
+from corevoice.models.gpt_sovits.take import Chunks
+from corevoice.models.gpt_sovits.versions import RATE
+from corevoice.server import scheduler, work
+from corevoice.server.gpt_sovits.folders import Absent, Folders
+from corevoice.server.gpt_sovits.media import Medium, medium
+from corevoice.server.gpt_sovits.pair import Pair, Role
+from corevoice.server.pool import Loaded, ModelSpec
+from corevoice.server.responses import streamed
+from corevoice.server.service import Service
+from corevoice.speaking.script import check_text
+
+_BLOCK, _HELD_IN_MEMORY = 1 << 18, 1 << 23  # bytes
+
+
+@dataclass(frozen=True)
+class Speech:
+    text: str
+    split: Callable[[str], list[str]]
+    language: str
+    options: Mapping[str, Any]  # the model's own, the reference among them
+    speed: float
+    pause: float
+    media_type: str
+    streams: bool
+    chunks: Chunks | None = None  # of a stream within each piece
+    bits: int = 16
+    states_length: bool = True  # if it does not stream
+
+
+@dataclass
+class Speaker:
+    service: Service
+    pair: Pair
+    options: Mapping[str, Any] = field(default_factory=dict)  # the operator's, for every request
+
+    def __post_init__(self) -> None:
+        self.folders, self._changing = Folders(self.service.settings.folders), asyncio.Lock()
+
+    async def answer(self, prepare: Callable[[], Speech]) -> Response:
+        """`prepare` may read files. The headers wait for the first sound, so every refusal comes before them."""
+
+        def prepared(_: object) -> tuple[Speech, ModelSpec]:
+            return prepare(), pair.spec()
+
+        pair, stated = self.pair, dict[str, str]()
+        speech, spec = await self.service.call(None, prepared)
+        work.check_length(len(speech.text), self.service.settings.limits)
+
+        def steps(loaded: Loaded) -> Iterator[bytes]:
+            form = medium(speech.media_type, speech.bits)
+            blocks = self._encoded(loaded, speech, form)
+            if speech.streams:
+                yield form.header(0) + next(blocks)
+                yield from blocks
+                return
+            with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as whole:
+                header = form.header(length := sum(map(whole.write, blocks)))
+                if speech.states_length:
+                    stated["Content-Length"] = str(len(header) + length)
+                whole.seek(0)
+                yield header + whole.read(_BLOCK)
+                yield from iter(lambda: whole.read(_BLOCK), b"")
+
+        stream = await self.service.stream(spec, steps)
+        return streamed(stream, f"audio/{speech.media_type}", stated)
+
+    def _encoded(self, loaded: Loaded, speech: Speech, form: Medium) -> Iterator[bytes]:
+        narrator = self._narrator(loaded, speech.language, speech.options)
+        work.expect_text(len(speech.text))
+        pieces, length = speech.split(speech.text), 0
+        for piece in pieces:
+            check_text(piece, narrator)
+            scheduler.give_way()
+        for samples in narrator.recite(pieces, speech.pause, speech.speed, accepts_faults=True, chunks=speech.chunks):
+            work.check_duration((length := length + len(samples)) / RATE, self.service.settings.limits)
+            if len(samples) and (data := form.encode(samples)):
+                yield data
+            scheduler.give_way()
+        yield form.finish()
+
+    def _narrator(self, loaded: Loaded, language: str | None, options: Mapping[str, Any]) -> SovitsNarrator:
+        chosen = {**self.options, **options, "max_reference_seconds": self.reference_seconds}
+        narrator = loaded.speech_model.voice(None, language, self.service.lexicon, **chosen)
+        assert isinstance(narrator, SovitsNarrator)
+        return narrator
+
+    @property
+    def reference_seconds(self) -> float:
+        return min(self.service.settings.limits.reference_seconds, 3600)
+
+    def extra_references(self, paths: Sequence[str]) -> list[Path]:
+        """As in the original, one that is absent is skipped."""
+        found: list[Path] = []
+        for written in dict.fromkeys(filter(None, paths)):
+            try:
+                found.append(self.folders.file(written))
+            except Absent:
+                log.warning("Skipping the reference %r, which does not exist", written)
+        return found
+
+    async def listen_to(self, read: Callable[[], Audio]) -> None:
+        """Does now what it can of a later request's work on this reference."""
+        reference, spec = await self.service.call(None, lambda _: (read(), self.pair.spec()))
+        await self.service.call(spec, lambda loaded: self._narrator(loaded, None, {"reference": reference}).prepare())
+
+    async def load(self) -> None:
+        await self.service.call(self.pair.spec(), lambda _: None, own=True)
+
+    async def change(self, written: Mapping[Role, str]) -> None:
+        """Requests that are running keep the pair that they began with, and so does the server if this fails."""
+
+        def checked(_: object) -> tuple[Pair, ModelSpec | None]:
+            with scheduler.aside():  # a new file is read whole, for its checksum
+                pair = self.pair.with_files({role: self._weights(path) for role, path in written.items()})
+            # Half a pair is not loaded, since the next request is likely to bring the other half.
+            is_whole = len(written) == 2 or (pair.is_matched and len(pair.files) == 2)
+            return pair, pair.spec() if is_whole else None
+
+        async with self._changing:
+            pair, spec = await self.service.call(None, checked)
+            await self.service.call(spec, lambda _: None)
+            self.pair = pair
+        if not pair.is_matched:
+            log.warning("Only one of the two weight files is of v1. Nothing can be spoken until the other is set.")
+
+    def _weights(self, written: str) -> Path:
+        try:
+            return self.folders.file(written)
+        except Absent:
+            raise InputError(f"[Errno 2] No such file or directory: {written!r}") from None  # in the original's words
