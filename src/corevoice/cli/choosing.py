@@ -1,6 +1,7 @@
 """Which model a command means, and the options that it is to be given."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated
 
 from typer import Option
@@ -36,10 +37,15 @@ def chosen_model(
     /,
     **options: object,
 ) -> SpeechModel:
+    return open_speech_model(
+        model_name(model, voice), precision, threads, progress, **load_options(model, voice, options)
+    )
+
+
+def load_options(model: str | None, voice: str | None, given: Mapping[str, object]) -> dict[str, object]:
     """A saved voice that supplies the model also supplies each of its options that is not given."""
-    if model is None and voice and voice in voices.names():
-        options |= {name: value for name, value in voices.load(voice).load_options.items() if options.get(name) is None}
-    return open_speech_model(model_name(model, voice), precision, threads, progress, **options)
+    saved = voices.load(voice).load_options if model is None and voice and voice in voices.names() else {}
+    return {**saved, **{name: value for name, value in given.items() if value is not None}}
 
 
 def model_name(model: str | None, voice: str | None) -> str:
@@ -64,6 +70,13 @@ def model_options(pairs: list[str] | None, **flags: object) -> dict[str, object]
             raise InputError(f"The option {name} was given twice. Give it once.")
         options[name] = value if _TAKE_TEXT.fullmatch(name) else _typed(value)
     return options
+
+
+def loudness_of(setting: str) -> float | None:
+    try:
+        return None if setting.lower() in ("off", "none") else float(setting)
+    except ValueError:
+        raise InputError(f"Loudness is a number of LUFS, such as -16, or off; not {setting!r}.") from None
 
 
 def _typed(value: str) -> object:

@@ -118,7 +118,7 @@ def say(
             speed,
             language=language,
             lexicon=lexicon,
-            loudness=_loudness(loudness),
+            loudness=choosing.loudness_of(loudness),
             **options,
         )
         if live:
@@ -136,13 +136,6 @@ def say(
             log.info("Wrote %s: %.1f s of speech in %.1f s (%s)", output, seconds, spent, how)
     if timings:
         print(terminal.timings_table(opened.runtime.timings, time.perf_counter() - start), file=sys.stderr)
-
-
-def _loudness(setting: str) -> float | None:
-    try:
-        return None if setting.lower() in ("off", "none") else float(setting)
-    except ValueError:
-        raise InputError(f"Loudness is a number of LUFS, such as -16, or off; not {setting!r}.") from None
 
 
 def _document(texts: list[str | None], file: str | None, encoding: str | None, max_characters: int) -> Document:

@@ -21,13 +21,13 @@ from corevoice._loading import open_recognition_model
 from corevoice._reporting import log
 from corevoice.audio.clip import Audio
 from corevoice.cli import terminal
+from corevoice.listening.formats import SUFFIXES, format_named, formatted
 from corevoice.listening.options import Options
 from corevoice.listening.recognizer import Recognizer
-from corevoice.listening.transcript import Transcript, Update, captions
+from corevoice.listening.transcript import Update, captions
 from corevoice.models.recognition import RATE
 
 DEFAULT_MODEL = "whisper-base"
-_SUFFIXES = {"text": ".txt", "json": ".json", "srt": ".srt", "vtt": ".vtt"}
 _STANDARD_INPUT = "-"
 
 
@@ -89,11 +89,10 @@ def _is_piped() -> bool:
 
 
 def _format(named: str | None, output: str | None) -> str:
-    by_suffix = {suffix: format for format, suffix in _SUFFIXES.items()}
     if named is None:
-        return by_suffix.get(Path(output or "").suffix.lower(), "text")
-    if (format := by_suffix.get(f".{named.lower()}", named.lower())) not in _SUFFIXES:
-        raise unknown("format", named, _SUFFIXES, "Choose text, json, srt or vtt.")
+        return format_named(Path(output or "").suffix) or "text"
+    if (format := format_named(named)) is None:
+        raise unknown("format", named, SUFFIXES, "Choose text, json, srt or vtt.")
     return format
 
 
@@ -103,12 +102,12 @@ def _targets(files: list[str], output: str | None, format: str) -> list[tuple[st
         return [(file, None) for file in files]
     path = as_path(output, "The output")
     if len(files) > 1 or path.is_dir() or str(output).endswith(("/", os.sep)):
-        if path.suffix.lower() in _SUFFIXES.values() and not path.is_dir():
+        if path.suffix.lower() in SUFFIXES.values() and not path.is_dir():
             raise InputError(f"Several recordings need a folder, not {path}. Give one, such as -o transcripts/.")
         with writing(path):
             path.mkdir(parents=True, exist_ok=True)
         stems = [Path(file).stem if file != _STANDARD_INPUT else "standard-input" for file in files]
-        paths = [path / f"{stem}{_SUFFIXES[format]}" for stem in stems]
+        paths = [path / f"{stem}{SUFFIXES[format]}" for stem in stems]
     else:
         paths = [path]
     inputs, taken = {os.path.realpath(file) for file in files}, dict[str, str]()
@@ -132,7 +131,7 @@ def _transcribed(
         return False
     if not transcript.segments:
         log.info("No speech was found in %s", file)
-    text = _formatted(transcript, file, format)
+    text = formatted(transcript, file, format)
     if path:
         with writing(path), atomic_write(path) as stream:
             stream.write(text.encode(errors="backslashreplace"))
@@ -140,14 +139,6 @@ def _transcribed(
     else:
         print(f"==> {file} <==\n{text}" if many and format != "json" else text, end="", flush=True)
     return True
-
-
-def _formatted(transcript: Transcript, file: str, format: str) -> str:
-    if format == "json":
-        return json.dumps({"file": file, **transcript.as_dict()}, ensure_ascii=False) + "\n"
-    if format == "text":
-        return "".join(f"{segment.text}\n" for segment in transcript.segments)
-    return transcript.vtt() if format == "vtt" else transcript.srt()
 
 
 def _live_sound(piped: bool, device: str | None, raw_rate: int | None) -> Iterator[Audio]:

@@ -1,0 +1,54 @@
+"""Checks settings before any work, and sums up all that a row's output depends on."""
+
+import hashlib
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from corevoice._errors import InputError
+from corevoice._loading import find_source
+from corevoice.audio.formats import Output
+from corevoice.batch.manifest import Row
+from corevoice.batch.work import Method
+from corevoice.listening.formats import SUFFIXES
+from corevoice.listening.options import Options
+from corevoice.models.collection import Collection
+from corevoice.models.recognition import RecognitionModel
+from corevoice.models.speech import SpeechModel
+from corevoice.speaking.synthesizer import prepare_delivery
+
+
+class Recipes:
+    """Of one kind of row. No weights are loaded."""
+
+    def __init__(self, method: Method) -> None:
+        self._model = model = method.opened()
+        # Every worker is to use what `auto` chose here, whatever memory it finds.
+        self.method = method if isinstance(model, Collection) else replace(method, precision=model.precision)
+        self.suffix = SUFFIXES[method.format] if isinstance(model, RecognitionModel) else f".{method.format}"
+        self._remembered = lru_cache(4096)(self._identity)
+
+    def check(self) -> None:
+        """Refuses the settings that all rows share, unless rows may complete them."""
+        self._identity(())
+
+    def of(self, row: Row) -> str:
+        """The content of the row's input file is not part of it."""
+        own = row.settings | ({"reference": row.files["reference"]} if "reference" in row.files else {})
+        identity = self._remembered(tuple(own.items()))
+        return hashlib.sha256(ascii((identity, row.text)).encode()).hexdigest()[:32]
+
+    def _identity(self, own: tuple[tuple[str, object], ...]) -> str:
+        """A folder's progress holds hashes of this, so its form must not change."""
+        model, method = self._model, self.method
+        settings: dict[str, Any] = {**method.settings, **dict(own)}
+        if isinstance(model, SpeechModel):
+            if method.reference:
+                settings.setdefault("reference", method.reference)
+            delivery = prepare_delivery(model, **settings)
+            how: object = delivery.identity, Output.choose(None, method.format, method.rate, delivery.voice.rate).rate
+        elif isinstance(model, RecognitionModel):
+            how = find_source(method.model).fingerprint(), sorted(vars(Options.checked(model, **settings)).items())
+        else:
+            raise InputError(f"{model.name} {model.purpose}. Choose a model that speaks or listens.")
+        return ascii((model.name, method.precision, method.format, how))

@@ -1,0 +1,137 @@
+"""What a worker is told, what it does with one task, and what it answers."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corevoice._errors import Error, InputError
+from corevoice._files import atomic_write, writing
+from corevoice._loading import open_model
+from corevoice._reporting import Progress, log
+from corevoice.batch.manifest import Kind
+from corevoice.listening.formats import formatted
+from corevoice.listening.recognizer import Recognizer
+from corevoice.models.base import BaseModel
+from corevoice.models.collection import Collection
+from corevoice.models.recognition import RecognitionModel
+from corevoice.models.speech import SpeechModel
+from corevoice.speaking.synthesizer import Synthesizer
+
+TRIES = 3  # of a task whose process dies
+DIED = f"Its process died {TRIES} times. If memory ran out, run again with fewer --processes."
+
+
+@dataclass(frozen=True)
+class Method:
+    """How the rows of one kind are done."""
+
+    model: str
+    format: str
+    precision: str = "auto"
+    load_options: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)  # keywords of `save` or `transcribe`; a row's own win
+    rate: int | None = None
+    reference: Path | None = None
+
+    def opened(self, threads: int = 1, progress: Progress | None = None) -> BaseModel:
+        return open_model(self.model, self.precision, threads, progress, **self.load_options)
+
+    def prepared(self, threads: int = 1, progress: Progress | None = None) -> BaseModel:
+        if not isinstance(model := self.opened(threads, progress), Collection):  # its voices load as they are used
+            model.prepare()
+        return model
+
+
+Job = Mapping[Kind, Method]
+
+
+class Task(NamedTuple):
+    number: int  # of its row
+    kind: Kind
+    text: str  # as in a `Row`
+    files: Mapping[str, Path]
+    settings: Mapping[str, object]
+    scratch: Path  # where its result is to be put. Only the driver moves it to its place
+
+
+class Outcome(NamedTuple):
+    seconds: float = 0.0  # of audio
+    text: str = ""  # that was heard
+    warning: str = ""
+    fault: str = ""
+    blames_row: bool = True  # False if the fault is more likely the machine's or the model's
+
+
+Results = Iterator[tuple[Task, Outcome]]
+Runner = Callable[[Job, Iterator[Task], int], AbstractContextManager[Results]]
+"""Given a job, its tasks and their number, does them in any order. Leaving the context stops the work."""
+
+
+class Worker:
+    def __init__(self, job: Job, threads: int) -> None:
+        self._job, self._threads = job, threads
+        self._models: dict[Kind, Synthesizer | Recognizer] = {}
+
+    def do(self, task: Task) -> Outcome:
+        """Raises only if the model cannot be loaded."""
+        method, model = self._job[task.kind], self._model(task.kind)
+        settings = {**method.settings, **task.settings}
+        with _warnings() as warnings:
+            try:
+                if isinstance(model, Recognizer):
+                    outcome = _transcribe(model, task, method, settings)
+                else:
+                    outcome = _speak(model, task, method, settings)
+            except Exception as error:
+                fault = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+                outcome = Outcome(fault=_as_written(fault, task), blames_row=isinstance(error, InputError))
+        return outcome._replace(warning=_as_written(" ".join(warnings), task))
+
+    def _model(self, kind: Kind) -> Synthesizer | Recognizer:
+        if kind not in self._models:
+            model = self._job[kind].prepared(self._threads)
+            assert isinstance(model, SpeechModel | RecognitionModel)
+            self._models[kind] = Synthesizer(model) if isinstance(model, SpeechModel) else Recognizer(model)
+        return self._models[kind]
+
+
+def _speak(tts: Synthesizer, task: Task, method: Method, settings: dict[str, Any]) -> Outcome:
+    if reference := task.files.get("reference"):
+        settings["reference"] = reference
+    text = task.files.get("input", task.text)
+    return Outcome(tts.save(text, task.scratch, format=method.format, rate=method.rate, **settings))
+
+
+def _transcribe(asr: Recognizer, task: Task, method: Method, settings: dict[str, Any]) -> Outcome:
+    transcript = asr.transcribe(task.files["input"], **settings)
+    transcript = replace(transcript, warnings=tuple(_as_written(warning, task) for warning in transcript.warnings))
+    with writing(task.scratch), atomic_write(task.scratch) as file:
+        file.write(formatted(transcript, task.text, method.format).encode(errors="backslashreplace"))
+    if not transcript.segments:
+        log.warning("No speech was found.")
+    return Outcome(transcript.duration, transcript.text)
+
+
+def _as_written(message: str, task: Task) -> str:
+    """Calls the input what the user calls it, wherever this machine keeps it."""
+    return message.replace(str(task.files["input"]), task.text) if "input" in task.files else message
+
+
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """Takes the warnings out of the log, so that they can be told with their row."""
+    taken: list[str] = []
+
+    def take(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            taken.append(record.getMessage())
+        return record.levelno < logging.WARNING
+
+    log.addFilter(take)
+    try:
+        yield taken
+    finally:
+        log.removeFilter(take)
