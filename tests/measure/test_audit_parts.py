@@ -76,6 +76,7 @@ KEPT = {
     "tsv": {"manifest.tsv": f"file\ttranscript\nwavs/a-1.wav\t{ONE}\nwavs\\B-2.wav\t{TWO}\n"},
     "csv": {"list.csv": f'My set\n\nID,Text,File Name\n1,"{ONE}",a-1.wav\n,,\n2,{TWO},b-2.wav\n'},
     "semicolons": {"metadata.csv": f"path;sentence\r\na-1.wav;{ONE}\r\nb-2.wav;{TWO}\r\n"},
+    "excel": {"list.csv": f'sep=,\nfile,text,language\na-1.wav,"{ONE}",en\nb-2.wav,{TWO},en\n'},
     "unquoted": {"metadata.csv": f"a-1.wav,{ONE}\nb-2.wav,{TWO}\n"},
     "ljspeech": {"metadata.csv": f"a-1|{ONE}|x\nb-2|{TWO}|y\n"},
     "librispeech": {"wavs/1-2.trans.txt": f"a-1 {ONE}\nb-2 {TWO}\n"},

@@ -23,6 +23,7 @@ _FILE_COLUMN = re.compile(r"(audio|wav|sound)?(file)?(name|path)?|recording|clip
 _TEXT_COLUMN = re.compile(r"transcri.*|(raw|normali[sz]ed)?text|sentence|reference|words")
 _LANGUAGE_COLUMN = re.compile("lang(uage)?|locale")
 _NUMBERED = re.compile(r"[\d./]")  # as the name of a recording is, and that of a column is not
+_WRAPPING = re.compile(r"^(sep=.|```\w*)$", re.MULTILINE)  # a line for Excel, or for Markdown
 _HEADING_LINES = 6  # a title may stand above the heading
 
 
@@ -103,7 +104,8 @@ def _listed(manifest: Path, files: Sequence[Path] = (), strict: bool = False) ->
             raise InputError(f"{manifest} lists {entry.file!r}, which may be {named[0]} or {named[1]}. Give its path.")
         elif strict and not named:
             raise InputError(f"{manifest} lists {entry.file!r}, which is not in {manifest.parent}. Mend that row.")
-        found |= {file: Recording(file, " ".join(entry.transcript.split()), entry.language) for file in named}
+        language = unicodedata.normalize("NFKC", entry.language).rstrip(".")
+        found |= {file: Recording(file, " ".join(entry.transcript.split()), language) for file in named}
     return found
 
 
@@ -112,7 +114,7 @@ def _folded(name: str) -> str:
 
 
 def _entries(manifest: Path) -> Iterator[_Entry]:
-    text = read_text(manifest).strip("\n ")
+    text = _WRAPPING.sub("", read_text(manifest)).strip("\n ")
     try:
         rows = _json_rows(text) if text.startswith(("{", "[")) else _table_rows(text)
     except (ValueError, AttributeError, TypeError, RecursionError, csv.Error) as error:
@@ -124,7 +126,7 @@ def _entries(manifest: Path) -> Iterator[_Entry]:
             for column in (_FILE_COLUMN, _TEXT_COLUMN, _LANGUAGE_COLUMN)
         )
         if (files and texts) or ((files or texts) and len(row) > 1 and not _NUMBERED.search(row[0])):
-            if len(row) > 2 and not (files and texts):
+            if (len(row) > 2 or languages) and not (files and texts):
                 raise InputError(f"{manifest} has the columns {', '.join(row)}. Name two of them file and transcript.")
             file = min(files, key=lambda at: names[at] in ("id", "name")) if files else 1 - texts[0]
             columns = [file, texts[0] if texts else 1 - file, *languages[:1]]
