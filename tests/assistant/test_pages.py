@@ -71,14 +71,14 @@ def test_the_wizard_sets_everything_up_and_no_token_comes_back(room, tmp_path):
             expect(page.get_by_role("heading", name=title)).to_be_focused()
 
         expect(page.get_by_role("radio", name="Suggested")).to_be_checked()
-        page.get_by_role("radio", name="Light For slow").or_(page.get_by_role("radio", name="Light Sugg")).check()
+        page.get_by_text("Light", exact=True).click()
         expect(page.get_by_role("listitem").filter(has_text="whisper-tiny")).to_contain_text("Ready")
         step("Voice")
         page.get_by_text("John", exact=True).click()
         step("Wake phrase")
         label(page, "Wake phrase").fill("Hey Atticus!")
         button(page, "Test it").click()
-        expect(page.get_by_role("log").get_by_text("Woke", exact=True).first).to_be_visible()
+        expect(page.get_by_role("list", name="Attempts").get_by_text("Woke", exact=True).first).to_be_visible()
 
         step("Home Assistant")
         label(page, "Home Assistant's address").fill(address := f"http://127.0.0.1:{deaf.getsockname()[1]}")

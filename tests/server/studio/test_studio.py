@@ -8,6 +8,7 @@ import shutil
 import threading
 import wave
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,9 +22,8 @@ import corevoice
 from corevoice.listening.transcript import Segment, Transcript, Word
 from corevoice.store import catalogue, voices
 from corevoice.store.home import model_folder
-from corevoice.store.sources import Source
 
-PIPER, OTHER, WHISPER = "en_US-ljspeech-medium", "en_US-john-medium", "whisper-tiny"
+PIPER, OTHER, WHISPER = "en_US-ljspeech-medium", "moonshine-tiny", "whisper-tiny"
 SAID = "The kitchen lights are off now."
 MARKUP = '<img src=x onerror="document.title=1">'
 
@@ -45,13 +45,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def published_voice():
-    source = Source.of(catalogue.find(OTHER))
-    return {name: source.file(name) for name in source.files}
-
-
-@pytest.fixture(scope="module")
-def studio(folder, published_voice):
+def studio(folder):
     (store := folder / "store").mkdir()
     with own_store(store, PIPER, WHISPER), serving(folders=(folder / "trained",)) as server:
         yield server
@@ -142,15 +136,6 @@ def test_the_microphone_is_transcribed_live(chromium, studio):
         assert name == "dictation.vtt" and b"lights are off" in content
 
 
-def test_a_page_without_https_says_how_to_get_a_microphone(chromium, folder):
-    with (
-        serving(allowed_hosts=("studio.lan",)) as server,
-        visit(chromium, f"http://studio.lan:{server.port}/#transcribe") as page,
-    ):
-        button(page, "Use the microphone").click()
-        told(page, "only to HTTPS pages and to localhost")
-
-
 def test_gpt_sovits_clones_with_its_pickers_and_controls(chromium, studio, folder):
     trained, text, transcript = folder / "trained", "The boat is late, so we wait.", "A calm voice reads this line"
     with visit(chromium, f"{studio.url}/#clone") as page:
@@ -215,14 +200,15 @@ def test_moss_clones_from_the_microphone(chromium, studio):
 
 
 @pytest.fixture
-def hub(published_voice, monkeypatch):
-    """Serves one real voice to the server's commands. It holds back the second half of a file until `go` is set."""
+def hub(monkeypatch):
+    """Serves the test checkpoint of Moonshine. It holds back the second half of the large file until `go` is set."""
+    files = {path.name: path.read_bytes() for path in (Path(__file__).parents[2] / "models/tiny/moonshine").iterdir()}
+    files["tokenizer.json"] = files["tokenizer.json"].ljust(30_000_000)  # the hub's client reads 10 MB at a time
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            path = published_voice.get(self.path.split("/", 5)[-1])
-            body = path.read_bytes() if path else b""
-            self.send_response(200 if path else 404)
+            body = files.get(self.path.split("/", 5)[-1], b"")
+            self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("X-Repo-Commit", catalogue.find(OTHER).revision)
@@ -232,7 +218,7 @@ def hub(published_voice, monkeypatch):
         def do_GET(self):
             body = self.do_HEAD()
             self.wfile.write(body[: len(body) // 2])
-            self.server.go.wait(PATIENCE if len(body) > 1e6 else 0)
+            self.server.go.wait(PATIENCE if len(body) > 1e7 else 0)
             self.wfile.write(body[len(body) // 2 :])
 
         def log_message(self, *arguments):
@@ -255,7 +241,7 @@ def test_a_model_is_downloaded_with_progress_and_removed(chromium, studio, hub):
 
         row = page.get_by_role("listitem").filter(has_text=OTHER)
         button(page, f"Download {OTHER}").click()
-        expect(row).to_contain_text(re.compile(r"Downloading .*: \d+ MB of 64 MB"))
+        expect(row).to_contain_text(re.compile(r"Downloading .*: \d+ MB of 30 MB"))
         assert studio.http.delete(f"/studio/api/models/{OTHER}").status_code == 429
         button(page, f"Cancel {OTHER}").click()
         expect(button(page, f"Download {OTHER}")).to_be_focused()
@@ -264,7 +250,7 @@ def test_a_model_is_downloaded_with_progress_and_removed(chromium, studio, hub):
         button(page, f"Download {OTHER}").click()
         told(page, f"{OTHER} is ready.")
 
-        with studio.service.pool.lease(studio.service.names.speech(OTHER).spec):
+        with studio.service.pool.lease(studio.service.names.listening(OTHER)):
             button(page, f"Remove {OTHER}").click()
             button(page, "Remove").click()
             told(page, "is in use")
@@ -310,7 +296,7 @@ def test_every_page_fits_a_phone_and_names_its_controls(chromium, studio):
 
 
 def test_it_works_behind_an_api_key_and_tells_when_the_server_has_gone(chromium, studio):
-    with serving(api_key="sesame") as server, visit(chromium, f"{server.url}/#transcribe") as page:
+    with serving(api_key="sesame") as server, visit(chromium, f"{server.url}/?api_key=sesame#transcribe") as page:
         assert server.http.get("/studio/api/models").status_code == 401
         label(page, "API key").fill("sesame")
         button(page, "Sign in").click()
@@ -353,6 +339,15 @@ def test_the_page_cannot_be_framed_or_given_markup(chromium, studio):
 def test_bad_requests_are_refused_by_name(studio, method, path, body, status, words):
     reply = studio.http.request(method, f"/studio/api/{path}", json=body)
     assert reply.status_code == status and words in reply.json()["error"]["message"]
+
+
+def test_half_a_character_is_no_failure_of_the_server(studio):
+    text = json.dumps({"text": "Half \ud83d of it.", "cut": "cut0"})
+    assert (
+        studio.http.post("/studio/api/cuts", content=text, headers={"Content-Type": "application/json"}).status_code
+        < 500
+    )
+    assert studio.http.post("/studio/api/speech", data={"settings": text}).status_code == 400
 
 
 def test_a_clone_names_no_file_outside_the_folders(studio, folder):

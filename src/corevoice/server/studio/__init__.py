@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 from starlette.routing import NoMatchFound
 
 from corevoice.server.part import Part
@@ -28,8 +29,9 @@ def part(service: Service) -> Part:
     files, tasks = StaticFiles(Path(__file__).with_name("static")), Tasks(service.settings.threads)
 
     @pages.get("/")
-    def index() -> Response:
-        return files.response("index.html")
+    def index(request: Request) -> Response:
+        # A key in the address would admit the page but not its files. Without it, the browser is asked to sign in.
+        return RedirectResponse("/") if "api_key" in request.query_params else files.response("index.html")
 
     @pages.get("/studio/static/{name}")
     def static(name: str) -> Response:

@@ -140,9 +140,10 @@ class Tasks:
                         task.progress = told if told["done"] < told["total"] else _UNMEASURED
                 elif not task.progress["total"]:  # with no bar to show, the command's log tells what it is doing
                     task.progress = _UNMEASURED | {"task": line.strip()}
-        # An audit that finds faults exits with 1, and its report is the answer.
-        if process.returncode == 0 or task.report.exists():
+        if process.returncode == 0:
             task.state = "done"
+        elif task.report.exists():
+            task.problem, task.state = "It found faults, which the report names.", "done"
         elif task.is_cancelled:
             task.state = "cancelled"
         else:

@@ -26,7 +26,9 @@ function turnRow(turn) {
   const decision = turn.finished ? (DECISIONS[turn.decision] ?? [turn.decision]) : ["Working…"];
   const actions = turn.actions.map(({ action, entities, value, name, status, detail }) => {
     const shown = value !== null && typeof value === "object" ? JSON.stringify(value) : value;
-    const rest = [entities.join(", "), shown, name, detail].filter((part) => part || part === 0).join(" · ");
+    const rest = [entities.join(", "), shown, name, detail !== turn.reply && detail]
+      .filter((part) => part || part === 0)
+      .join(" · ");
     return h("li.row", {}, badge(capital(status), OUTCOMES[status]), h("code", {}, action), h("span.hint", {}, rest));
   });
   const stages = Object.entries(turn.stages).map(([name, seconds]) =>
@@ -37,7 +39,7 @@ function turnRow(turn) {
     {},
     h(".row.apart", {}, h("h3.grow", { dir: "auto" }, `“${turn.heard}”`), badge(...decision)),
     turn.reply && h("p", { dir: "auto" }, turn.reply),
-    turn.reason && turn.reason !== turn.reply && h("p.hint", {}, turn.reason),
+    turn.reason && turn.reason !== turn.reply && h("p.hint", {}, `Reason: ${turn.reason}`),
     actions.length > 0 && h("ul.actions.stack.tight", { "aria-label": "Actions" }, actions),
     h(
       "p.hint",
@@ -63,7 +65,7 @@ function links({ home_assistant: home, llm, models, local, satellites }) {
       "Microphones",
       ...(satellites.length ? [`${satellites.length} on`, "good"] : ["None", "warn"]),
       ...satellites.map(place),
-      local,
+      local && `The server's own: ${local}`,
     ],
   ];
 }

@@ -40,7 +40,7 @@ export function voiceSection(draft) {
 export function wakeSection(draft) {
   const [status, microphone] = [new Status(), new Microphone()];
   const controls = { wake_phrase: input("", { required: true }), follow_up_seconds: number(0, 30, 0.5) };
-  const attempts = h("ul.list", { role: "log", "aria-label": "Attempts" });
+  const attempts = h("ul.list", { "aria-live": "polite", "aria-label": "Attempts" });
   const test = button("Test it", "microphone", () => (microphone.on ? stop() : status.during(test, start)));
   let link = null;
 
@@ -131,5 +131,5 @@ export function microphoneSection(draft) {
     status.element,
     check("Keep a recording of each command", controls.keep_audio),
   );
-  return { title: "Microphone", element, shown };
+  return { title: "Microphone", element, load: show, shown };
 }

@@ -39,13 +39,13 @@ export function tierSection(draft) {
     const radio = h("input", { type: "radio", name: group, checked, onchange: () => choose(tier) });
     const marks = [suggested && badge("Suggested", "good"), !tier.fits && badge("Too little memory", "bad")];
     const times = `Acts in about ${tier.action_seconds.toFixed(1)} s and answers in ${tier.reply_seconds.toFixed(1)} s`;
-    const room = `${size(1e9 * tier.memory_gb)} of memory`;
+    const room = `Needs ${size(1e9 * tier.memory_gb)} of memory`;
     return h(
       "label.tier",
       {},
       h(".row", {}, radio, h("b", {}, tier.title), marks),
       h("p", {}, tier.description),
-      h("p.hint", {}, `${times}. ${room}.`),
+      h("p.hint", {}, times, h("br"), room),
     );
   }
 

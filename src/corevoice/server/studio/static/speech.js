@@ -43,15 +43,21 @@ export class Script {
 
   /** `body` builds the request, and may throw. `detail` is added to the last message. */
   async speak(fileName, body, detail = "") {
+    let request;
+    try {
+      if (!this.text.value.trim()) throw new Error("There is nothing to say yet. Type some text.");
+      request = body();
+    } catch (error) {
+      return this.status.fail(error);
+    }
     this.#running?.abort("replaced");
     const running = (this.#running = new AbortController());
     this.speakButton.ariaBusy = "true";
     this.#show();
     try {
-      if (!this.text.value.trim()) throw new Error("There is nothing to say yet. Type some text.");
       this.status.say("Getting ready. A model takes longer the first time.", "plain");
       const begun = () => this.status.say("Speaking…", "plain");
-      const first = await speakInto(this.player, fileName, body(), running.signal, begun);
+      const first = await speakInto(this.player, fileName, request, running.signal, begun);
       const figures = `${this.player.seconds.toFixed(1)} s of speech, the first after ${first.toFixed(2)} s.`;
       this.status.say(`${figures} ${detail}`.trim(), "plain");
     } catch (error) {

@@ -45,7 +45,8 @@ export class VoicePicker {
   #voices = [];
   #group = newId();
   #player = new Player("the sample", (playing) => playing || this.#endSample());
-  #sample = null; // while one plays: {control, voice, running}
+  #sample = null; // while one plays: {control, voice}
+  #running = null;
   #status = new Status();
   #search = input("", { type: "search", placeholder: "Search by name or language", "aria-label": "Search voices" });
   #list = h(".voices", { role: "radiogroup", "aria-label": "Voice" }, empty("speak", "Looking for voices…"));
@@ -107,12 +108,13 @@ export class VoicePicker {
 
   async #hear(voice, control) {
     const again = this.#sample?.control === control;
-    this.#sample?.running.abort("replaced");
+    this.#running?.abort("replaced");
     this.#player.pause();
     if (again) return;
-    const { running } = (this.#sample = { control, voice, running: new AbortController() });
+    const running = (this.#running = new AbortController());
+    this.#sample = { control, voice };
     const text = SAMPLES[voice.saved ? "en" : voice.language.split("-")[0]] ?? COUNTING;
-    const begun = () => (relabel(control, `Stop ${voice.title}`, "stop").ariaBusy = null);
+    const begun = () => this.#sample && (relabel(control, `Stop ${voice.title}`, "stop").ariaBusy = null);
     this.#status.say("");
     control.ariaBusy = "true";
     try {
