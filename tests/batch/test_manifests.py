@@ -49,6 +49,8 @@ SAVED = {
     .replace('""One', '"One')
     .replace('Two.""', 'Two."'),
     "titles": "Audio;;\nPrompts, spring;;\n;;\n" + table(";"),
+    "an exponent": table().replace("1.25", "1.25E+00"),
+    "wide digits": table().replace("1.25", "１．２５"),
     "sep": "sep=|\n" + table("|"),
     "headings": table(header=(" ID ", "Text:", "Speed (x)")),
     "empty rows and columns": table(header=("", "id", "text", "speed"), rows=[(), *[("", *r) for r in ROWS], [""] * 4]),

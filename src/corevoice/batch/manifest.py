@@ -87,12 +87,13 @@ def _kind(cells: dict[str, str], preferred: Kind | None) -> Kind:
 
 
 def _typed(name: str, cell: str) -> object:
+    plain = unicodedata.normalize("NFKC", cell) if name in ("speed", "seed") else ""
     if name == "speed":
-        if not (number := re.fullmatch(r"\+?(\d{0,9}[.,]?\d{1,20}) ?([x×%]?)", cell)):
+        if not (number := re.fullmatch(r"(?i)\+?(\d{0,9}[.,]?\d{1,20}(?:e[+-]?\d{1,2})?) ?([x×%]?)", plain)):
             raise InputError(f"Its speed must be a number such as 1.2, not {cell[:40]!r}.")
         return float(number[1].replace(",", ".")) / (100 if number[2] == "%" else 1)
     if name == "seed":
-        if not (number := re.fullmatch(r"(-?\d{1,20})(?:[.,]0{1,2})?", cell)):
+        if not (number := re.fullmatch(r"(-?\d{1,20})(?:[.,]0{1,2})?", plain)):
             raise InputError(f"Its seed must be a whole number without separators, not {cell[:40]!r}.")
         return int(number[1])
     return cell

@@ -29,7 +29,9 @@ _LONGEST_CELL = 10_000_000  # characters, as for a document
 _COMMENT = r"(?:#|//)[^\n]*"
 _BETWEEN_OBJECTS = re.compile(rf"(?:[\s,\[\]]|{_COMMENT}|```\w*)*+")
 # Numbers stay as they were written, so that the id 1.10 is not 1.1. pandas writes NaN for an empty cell.
-_JSON = json.JSONDecoder(strict=False, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_JSON = json.JSONDecoder(
+    strict=False, parse_int=str, parse_float=str, parse_constant={"Infinity": "inf", "-Infinity": "-inf"}.get
+)
 
 
 class Record(NamedTuple):
