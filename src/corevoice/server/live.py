@@ -111,7 +111,8 @@ class _Speaker:
         """Returns when the client cancels."""
         limits, text, characters = self._service.settings.limits, None, 0
         while True:
-            message = await _receive(self._socket, ["text", "end", "cancel"], text and limits.stall_seconds)
+            seconds = limits.stall_seconds if text else None  # between utterances, a socket may be idle
+            message = await _receive(self._socket, ["text", "end", "cancel"], seconds)
             if isinstance(message, bytes) or not isinstance(fragment := message.get("text", ""), str):
                 raise InputError('Send text as JSON, such as {"type": "text", "text": "Hello."}.')
             if message["type"] == "cancel":

@@ -181,5 +181,7 @@ class Pool:
 def _size_of(model: BaseModel) -> int:
     if parts := components_of(model):
         return _WORKING_BYTES + sum(components.need(list(components.usual)).memory for components in parts)
-    prepared = [path.stat().st_size for path in prepared_folder(model.name).glob("*.weights")]
-    return _WORKING_BYTES + max(prepared, default=_UNPREPARED_BYTES)
+    storages = getattr(getattr(model, "setting", None), "storages", {})  # a file for each component, or else one
+    names = {model.precision, *(f"{component}-{storage}" for component, storage in storages.items())}
+    files = [path for path in prepared_folder(model.name).glob("*.weights") if path.stem in names]
+    return _WORKING_BYTES + (sum(path.stat().st_size for path in files) or _UNPREPARED_BYTES)

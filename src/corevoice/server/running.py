@@ -10,7 +10,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
+from typing import Any
 
 import uvicorn
 
@@ -44,12 +45,13 @@ def run(service: Service, parts: Sequence[Part]) -> None:
 
 
 async def serve(service: Service, parts: Sequence[Part]) -> None:
-    settings, service.loop = service.settings, asyncio.get_running_loop()
+    settings = service.settings
     settings.check()
     service.names.check()
     server = _Server(service, _config(service, parts))
     async with AsyncExitStack() as stack:
         sockets = stack.enter_context(_listening(settings))
+        service.loop = asyncio.get_running_loop()
         stack.push_async_callback(_end_jobs, service)
         if settings.preload:
             for spec in (service.names.speech().spec, service.names.listening()):
@@ -100,17 +102,27 @@ class _Server(uvicorn.Server):
         if service.requests:
             log.info("Stopping once the running requests have finished. Signal again to stop them.")
         await _until(
-            lambda: self._signals > 1 or not (service.requests or any(map(_is_http, connections))),
+            lambda: self._signals > 1 or not (service.requests or any(map(_is_answering, connections))),
             service.settings.drain_seconds,
         )
         if service.requests:
             service.stop_jobs()
         await _until(lambda: not self.server_state.tasks, _LAST_WORDS_SECONDS)
+        for connection in filter(_is_http, list(connections)):
+            connection.transport.abort()  # closing waits for a TLS client's goodbye, which an idle one never sends
         await super().shutdown(sockets)
 
 
 def _is_http(connection: object) -> bool:
     return hasattr(connection, "cycle")
+
+
+def _is_answering(connection: Any) -> bool:
+    if not _is_http(connection):
+        return False
+    with suppress(AttributeError):  # no request yet, or a TLS transport that has closed
+        return not connection.cycle.response_complete or connection.transport.get_write_buffer_size() > 0
+    return False
 
 
 def _config(service: Service, parts: Sequence[Part]) -> uvicorn.Config:
@@ -156,6 +168,9 @@ def _listening(settings: Settings) -> Iterator[list[socket.socket]]:
                 f"Cannot listen on {settings.host}, port {settings.port}: {why}. Choose another --host or --port."
             ) from error
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a first chunk waits 40 ms for an ACK
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # or what a stalled client never read is kept for it for ever
+            milliseconds = min(round(1000 * (settings.limits.stall_seconds + 30)), 2**31 - 1)
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
         yield [listener]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,6 +20,7 @@ from corevoice.speaking.narration import Narration
 from corevoice.speaking.pieces import Piece, pieces
 from corevoice.speaking.script import NothingToSay, Text, read_lines
 from corevoice.speaking.voicing import voiced
+from corevoice.text.markup import LONGEST_PAUSE
 
 _SHORTEST_SECONDS = 0.5  # BS.1770 gives no loudness for a clip under 400 ms
 
@@ -123,7 +124,8 @@ class Delivery:
     def _pieces(self, voice: Voice, text: Text, streaming: bool) -> Iterator[Piece]:
         """Holds back leading pauses until there is a word, so that a text with none is refused whole."""
         lines = read_lines(text, voice, self.timings)
-        found = (piece for piece in pieces(lines, self.speed, streaming) if piece.words or piece.pause >= 0.001)
+        short = (part for piece in pieces(lines, self.speed, streaming) for part in _with_short_pauses(piece))
+        found = (piece for piece in short if piece.words or piece.pause >= 0.001)
         leading = []
         for piece in found:
             leading.append(piece)
@@ -132,3 +134,10 @@ class Delivery:
                 yield from found
                 return
         raise NothingToSay
+
+
+def _with_short_pauses(piece: Piece) -> Iterator[Piece]:
+    """Pauses in a row add up, and hours of silence must not be one array."""
+    yield replace(piece, pause=min(piece.pause, LONGEST_PAUSE))
+    for done in np.arange(LONGEST_PAUSE, piece.pause, LONGEST_PAUSE).tolist():
+        yield Piece([], min(piece.pause - done, LONGEST_PAUSE), is_fixed=True)

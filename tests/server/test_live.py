@@ -1,0 +1,102 @@
+"""The WebSockets."""
+
+import json
+
+import pytest
+from serving import PATIENCE, serving, wait_until
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+
+def opened(server, path):
+    return connect(f"ws://127.0.0.1:{server.port}{path}", proxy=None, open_timeout=PATIENCE, max_size=None)
+
+
+def tell(socket, kind, **fields):
+    socket.send(json.dumps({"type": kind} | fields))
+
+
+def event(socket):
+    return json.loads(socket.recv(PATIENCE))
+
+
+def sound_until_event(socket):
+    sound = b""
+    while isinstance(message := socket.recv(PATIENCE), bytes):
+        sound += message
+    return sound, json.loads(message)
+
+
+@pytest.fixture(scope="module")
+def command(server):
+    request = {"input": "Please close the garden door.", "response_format": "pcm"}
+    return server.http.post("/v1/audio/speech", json=request).content
+
+
+def test_a_sentence_is_spoken_before_the_text_ends(server, command):
+    with opened(server, "/v1/speak") as socket:
+        assert event(socket) == {"type": "ready", "format": "pcm", "rate": 24000}
+        for fragment in ["Please close the gar", "den door. ", "Thank you "]:
+            tell(socket, "text", text=fragment)
+        assert len(socket.recv(PATIENCE)) > 0.9 * len(command)
+        tell(socket, "end")
+        sound, last = sound_until_event(socket)
+        assert len(sound) > 10000 and last == {"type": "done"}
+
+        tell(socket, "end")
+        assert sound_until_event(socket) == (b"", {"type": "done"})
+
+        tell(socket, "text", text="The long road went on and on. " * 3000)
+        assert isinstance(socket.recv(PATIENCE), bytes)
+        tell(socket, "cancel")
+        assert sound_until_event(socket)[1] == {"type": "done", "cancelled": True}
+        wait_until(lambda: not server.service.requests)
+
+
+def test_a_pause_ends_an_utterance_while_the_socket_stays_open(server, command):
+    with opened(server, "/v1/listen?rate=24000&language=en&partial=false") as socket:
+        assert event(socket) == {"type": "ready"}
+        sound = command + bytes(2 * 48000)
+        for first in range(0, len(sound), 4801):  # which cuts samples in half
+            socket.send(sound[first : first + 4801])
+        heard = event(socket)
+        assert heard["final"] and "garden door" in heard["text"] and heard["segments"][0]["words"]
+        tell(socket, "end")
+        assert event(socket) == {"type": "done"}
+
+
+@pytest.mark.parametrize(
+    ("path", "message", "words"),
+    [
+        ("/v1/speak?voice=nobody", None, "nobody"),
+        ("/v1/listen?language=klingon", None, "klingon"),
+        ("/v1/listen?pause=nan", None, "pause"),
+        ("/v1/listen", "[" * 100_000, "JSON"),
+        ("/v1/speak", b"\0", "JSON"),
+        ("/v1/speak", '{"type": "text", "text": 1}', "JSON"),
+        ("/v1/speak", json.dumps({"type": "text", "text": "a" * 100_001}), "--max-text"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_refusal_is_an_event_and_then_a_close(server, path, message, words):
+    with opened(server, path) as socket:
+        if message:
+            assert event(socket)["type"] == "ready"
+            socket.send(message)
+        assert words in event(socket)["error"]["message"]
+        with pytest.raises(ConnectionClosed) as closed:
+            socket.recv(PATIENCE)
+    assert closed.value.rcvd.code in (1008, 1009)
+    wait_until(lambda: not server.service.requests)
+
+
+def test_a_stopping_server_finishes_the_utterance():
+    with serving(drain_seconds=PATIENCE) as ending, opened(ending, "/v1/speak") as socket:
+        event(socket)
+        tell(socket, "text", text="This is the first half. And ")
+        socket.recv(PATIENCE)
+        ending.service.stop()
+        wait_until(lambda: not ending.answers())
+        tell(socket, "end", text="the rest.")
+        sound, last = sound_until_event(socket)
+        assert len(sound) > 10000 and last == {"type": "done"}
