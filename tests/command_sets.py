@@ -55,7 +55,7 @@ def run(line):
 
 
 def verdict(line, understanding):
-    """right, wrong action, partial, bad answer or missed."""
+    """One of right, wrong action, partial, bad answer or missed."""
     expected, got = _expanded(line["expect"]), _expanded([action.to_json() for action in understanding.actions])
     if got == expected:
         return "right"

@@ -50,6 +50,8 @@ def explain(
     opened = read_home(home)
     room, sentence = _area(area, opened), text_of(text)
     lines = list(_piped_lines(opened, room)) if sentence is None else [_Line(1, sentence, room, opened)]
+    if not lines:
+        raise InputError("There is nothing to explain. Give TEXT, or pipe lines in.")
     for line in lines:
         found = understand(line.text, line.home, line.area, timers=opened.timers)
         if as_json:
@@ -68,10 +70,10 @@ def _area(name: object, home: "Home") -> str | None:
 
 def _piped_lines(home: "Home", area: str | None) -> Iterator[_Line]:
     if sys.stdin is None or sys.stdin.isatty():
-        raise InputError("There is nothing to explain. Give TEXT, or pipe lines in.")
+        return
     for number, line in enumerate(decode_text(sys.stdin.buffer.read(), "standard input").split("\n"), 1):
         try:
-            if line.strip():
+            if line.strip() and not line.lstrip().startswith(("#", "//", "```")):
                 yield _line(line.strip(), number, home, area)
         except InputError as error:
             raise InputError(f"Line {number} of standard input: {error}") from None

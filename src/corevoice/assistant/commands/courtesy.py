@@ -6,42 +6,86 @@ from corevoice.assistant.commands.vocabulary import DETERMINERS, GERUNDS, VERBS
 from corevoice.assistant.commands.words import Word, Words, find, fits, leading, match, split_words, texts
 
 _VERY = "[too | so | very | really | a bit | a little | getting | quite | pretty | way | kind of | rather | far]*"
+_UNCOMFORTABLE = (
+    "(dark | bright | dim | cold | hot | warm | chilly | freezing | boiling | stuffy | loud | quiet | late | gloomy)"
+)
+COMPLAINT = (
+    f"$subject (is | are) {_VERY} ({_UNCOMFORTABLE} | high | low | still on | on | off | open | unlocked) [so] $order"
+)
 REMARK = (
-    f"((it is | that is | this is) {_VERY} (dark | bright | cold | hot | warm | chilly | freezing | boiling | stuffy | loud | quiet | late | gloomy) [in here] "
-    f"| (i am | we are) ({_VERY} (cold | hot | freezing | boiling | chilly | tired) | home | back | leaving | done | (going | off | heading) (to bed | to sleep | out | upstairs) | on (the phone | a call) | trying to (sleep | read | work) | finished | watching (tv | a film | a movie)) "
-    "| i cant (see | hear) [anything | a thing | it] | i (hate | dont like | love) this (song | one | track))"
+    f"((it is | that is | this is) {_VERY} {_UNCOMFORTABLE} [in here] "
+    f"| (i am | we are) ({_VERY} (cold | hot | freezing | boiling | chilly | tired) | home | back | leaving | done "
+    "| (going | off | heading) (to bed | to sleep | out | upstairs) | on (the phone | a call) | trying to (sleep "
+    "| read | work) | finished | watching (tv | a film | a movie)) "
+    "| [i] cant (see | hear) [anything | a thing | it] | i (hate | dont like | love) this (song | one | track))"
 )
 _AT_LEISURE = (
-    "(if you (dont | wouldnt | would not) mind | if you (can | could | would | please) | if (that is | it is) (okay | alright | possible | not too much trouble) "
+    "(if you (dont | wouldnt | would not) mind | if you (can | could | would | please) | if (that is "
+    "| it is) (okay | alright | possible | not too much trouble) "
     "| if possible | (when | whenever | if) you (get | have) a (chance | moment | second | minute) | when you can)"
 )
 _GREETING = (
-    "(hey [there] | hi | hello | yo | okay | oh | so | well | alright | all right | right | now | yeah | yes | yep | and | also | then "
-    "| actually | sorry | excuse me | please | kindly | just | quickly | quick | thanks | thank you | good (morning | evening) | go on | come on | quick question "
-    "| go ahead and | go and | try (to | and) | do me a favor [and] | be a (dear | love | pal) and | sorry to bother you [but] | one more thing | you know | anyway)"
+    "(hey [there] | hi | hello | yo | okay | oh | so | well | alright | all right | right | now | yeah | yes | yep "
+    "| and | also | then "
+    "| actually | sorry | excuse me | please | kindly | just | quickly | quick | thanks | thank you "
+    "| good (morning | evening) | go on | come on | quick question "
+    "| go ahead and | go and | try (to | and) | do me a favor [and] | be a (dear | love | pal) and "
+    "| sorry to bother you [but] | one more thing | you know | anyway)"
 )
 _REQUEST = (
-    "((can | could | would | will) you [please | possibly | maybe | perhaps | just]* [be able to | be so kind as to | be kind enough to] "
-    "| (can | could | shall) we | do you think you (could | can) | i (wonder | was wondering | am wondering) if you (could | would | can) "
-    "| (i | we) (want | need | would like | would love) you to | (is it | would it be) possible [for you] to | [is there] any chance you (could | can) "
-    "| (it would be (great | nice | lovely | good) | i would (appreciate | love | like) it) if you (could | would) | if you (could | would) "
+    "((can | could | would | will) you [please | possibly | maybe | perhaps | just]* [be able to "
+    "| be so kind as to | be kind enough to] "
+    "| (can | could | shall) we | do you think you (could | can) | i (wonder | was wondering "
+    "| am wondering) if you (could | would | can) "
+    "| (i | we) (want | need | would like | would love) you to | (is it | would it be) possible [for you] to "
+    "| [is there] any chance you (could | can) "
+    "| (it would be (great | nice | lovely | good) | i would (appreciate | love | like) it) if you (could | would) "
+    "| if you (could | would) "
     "| let us | [it is] time to | why dont you | i think (we | you) can | you can)"
 )
-_WITH_GERUND = "([would you | do you] mind | how about | any chance of | i (wonder | was wondering) if you would mind) [please | just]*"
-_WISH = "((i | we) (would like | would love | want | need | could use) | (can | could | may) (i | we) [please] (have | get) | let us (have | get))"
+_WITH_GERUND = (
+    "([would you | do you] mind | how about | any chance of | i (wonder | was wondering) if you would mind) [please "
+    "| just]*"
+)
+_WISH = (
+    "((i | we) (would like | would love | want | need | could use) | (can | could | may) (i | we) [please] (have "
+    "| get) | let us (have | get) | [i | we] could do with)"
+)
 _THANKS = (
     "(please | thanks [a lot | so much | very much] | thank you [so much | very much] | cheers | ta | for (me | us) "
-    f"| (would | will | could | can) you | real quick | really quick | (that | it) would be (great | lovely | nice | good | brilliant) | {_AT_LEISURE} | [because | since] {REMARK})"
+    "| (would | will | could | can) you | real quick | really quick | (that | it) would be (great | lovely | nice "
+    f"| good | brilliant) | {_AT_LEISURE} | [because | since] {REMARK})"
 )
-_AFTERTHOUGHT = "([right] now | again | too | as well | also | right away | straight away | immediately | quickly | then | okay | mate | buddy | at the moment | currently | yeah | instead)"
+_AFTERTHOUGHT = (
+    "([right] now | again | too | as well | also | right away | straight away | immediately | quickly | then "
+    "| okay | mate | buddy | at the moment | currently | yeah | instead)"
+)
 _STUTTERED = VERBS | DETERMINERS | {"a", "on", "off", "in", "can", "could", "what", "is", "how", "and"}
 
-_YES = "(yes | yeah | yep | yup | sure | confirm | confirmed | i confirm | affirmative | correct | go ahead | do it | please do | i am sure | that is (right | correct) | absolutely | definitely | of course)"
-_NO = "(no | nope | nah | negative | dont [do (it | that)] | not (now | yet | that one) | no way | better not | wrong | wait)"
-_CANCEL = "(cancel [that | it] | never mind [that] | forget (it | that | about it) | scratch that | ignore (that | me) | leave it | nothing | abort | dont bother | disregard that)"
-_STOP = "(stop [it | that | talking | ringing | the alarm] | [be] quiet | shut up | shush | hush | [that is] enough | silence | halt)"
-TAKEN_BACK = f"[actually | oh | no | wait | sorry | on second (thought | thoughts) | hang on | hold on]* ({_CANCEL} | {_NO} | just kidding | leave (it | them) [on | off | alone] | i changed my mind) [actually | thanks | please]*"
-ACKNOWLEDGEMENT = "[okay | yeah | yes | yep | no | oh | right | thanks | thank you | [very | so] much | cheers | cool | great | good | fine | alright | sure | got it | nice | perfect | that is all | hey | please]*"
+_YES = (
+    "(yes | yeah | yep | yup | sure | confirm | confirmed | i confirm | affirmative | correct | go ahead | do it "
+    "| please do | i am sure | that is (right | correct) | absolutely | definitely | of course)"
+)
+_NO = (
+    "(no | nope | nah | negative | dont [do (it | that)] | not (now | yet | that one) | no way | better not "
+    "| wrong | wait)"
+)
+_CANCEL = (
+    "(cancel [that | it] | never mind [that] | forget (it | that | about it) | scratch that | ignore (that | me) "
+    "| leave it | nothing | abort | dont bother | disregard that)"
+)
+_STOP = (
+    "(stop [it | that | talking | ringing | the alarm] | [be] quiet | shut up | shush | hush | [that is] enough "
+    "| silence | halt)"
+)
+TAKEN_BACK = (
+    f"[actually | oh | no | wait | sorry | on second (thought | thoughts) | hang on | hold on]* ({_CANCEL} | {_NO} "
+    "| just kidding | leave (it | them) [on | off | alone] | i changed my mind) [actually | thanks | please]*"
+)
+ACKNOWLEDGEMENT = (
+    "[okay | yeah | yes | yep | no | oh | right | thanks | thank you | [very | so] much | cheers | cool | great "
+    "| good | fine | alright | sure | got it | nice | perfect | that is all | hey | please]*"
+)
 
 
 def short_answer(text: str) -> Literal["yes", "no", "cancel", "stop"] | None:

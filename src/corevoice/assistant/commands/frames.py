@@ -1,11 +1,11 @@
 """The syntax of a command to a device: a verb, then a target, a direction, a property and a value in any order."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from corevoice.assistant.commands.names import Names, stems
 from corevoice.assistant.commands.numbers import Texts, read_count, read_fraction, read_number
 from corevoice.assistant.commands.vocabulary import COLORS, DETERMINERS, SHADES
-from corevoice.assistant.commands.words import Word, Words, texts
+from corevoice.assistant.commands.words import Word, Words, texts, word_set
 
 
 def _table(meanings: dict[str, str]) -> dict[Texts, Texts]:
@@ -19,7 +19,8 @@ def _table(meanings: dict[str, str]) -> dict[Texts, Texts]:
 # Each meaning is a change, a property, both or neither.
 _VERBS = _table({
     "": "turn, switch, put, set, make, change, adjust, flip, flick, bring, get, want, pop, bump, crank, knock, take, "
-        "pull, roll, move, nudge, push, stick, whack, power, dial, tone, give me, shove, wind, chuck, throw, hit, slap, bung",
+        "pull, roll, move, nudge, push, stick, whack, power, dial, tone, give me, shove, wind, chuck, throw, hit, "
+        "slap, bung, jack, ramp, ease",
     "on": "start, start up, fire up, enable, activate, power up, run, light up, boot up, illuminate",
     "off": "kill, cut, stop, disable, deactivate, shut off, shut down, power down, extinguish, douse",
     "up": "raise, increase, boost, up, lift, pump up",
@@ -33,7 +34,8 @@ _VERBS = _table({
 })  # fmt: skip
 _MODIFIERS = _table({
     "on": "on, back on", "off": "off, out, back off", "open": "open", "close": "shut",
-    "up": "up, back up, higher, more", "down": "down, back down, lower, less",
+    "up": "up, back up, right up, up high, higher, more",
+    "down": "down, back down, right down, down low, lower, less",
     "up brightness": "brighter, lighter, more bright, more light", "mute": "on mute, to mute",
     "down brightness": "dimmer, darker, less bright, less light",
     "up volume": "louder", "down volume": "quieter, less loud",
@@ -43,7 +45,7 @@ _MODIFIERS = _table({
     "temperature": "temperature, target temperature", "speed": "speed", "position": "position", "color": "color",
     "slightly": "a bit, a little, a little bit, a tad, a touch, a notch, slightly, a smidge, a tiny bit, bit, some, "
                 "a lot, much, way, even, a few notches, a couple of notches, a wee bit, a fraction, little",
-    "fully": "all the way, fully, completely, right, totally, wide",
+    "fully": "all the way, fully, completely, totally, wide",
     "": "just, please, instead",
 })  # fmt: skip
 # These describe a state, so that they give an order only after "I want" and its like.
@@ -58,6 +60,8 @@ _LEVELS = _table({
     "1": "minimum, the minimum, lowest, the lowest, the lowest setting, dimmest, the dimmest",
 })  # fmt: skip
 _PROPERTIES = ("brightness", "volume", "temperature", "speed", "position", "color", "soft")
+_AFTER_A_COLOR = ("and", "at", "in", "on", "color", "please", "instead", "upstairs", "downstairs")
+_GOING_ON = word_set("in on at of and except but apart other excluding besides not everywhere here throughout around")
 _DEGREES = ("degree", "degrees")
 _SCALES = {"celsius": "C", "c": "C", "fahrenheit": "F", "f": "F"}
 GRAMMAR = frozenset(word for table in (_VERBS, _MODIFIERS, _PARTICIPLES, _LEVELS) for said in table for word in said)
@@ -73,7 +77,7 @@ class Frame:
     unit: str | None = None  # percent, degrees, C or F
     joint: str | None = None  # the "to", "at" or "by" before the number
     color: str | None = None
-    target: Words = field(default=())
+    target: Words = ()
 
     def add(self, meanings: Texts) -> bool:
         """False if they contradict what it holds."""
@@ -101,6 +105,7 @@ def read_frame(words: Words, names: Names) -> Frame | None:
         frame.add(verb[0])
     doubtful_on = None  # "lights on upstairs", or "the volume on the TV"
     while at < len(words):
+        taken, apart = len(frame.target), bool(frame.target) and frame.target[-1] is not words[at - 1]
         if length := _name_length(said, at, names):
             frame.target, at = frame.target + words[at : at + length], at + length
         elif end := _value(frame, said, at):
@@ -111,18 +116,29 @@ def read_frame(words: Words, names: Names) -> Frame | None:
         elif found := _modifier(frame, said, at):
             if not frame.verb and at and words[at - 1].written.lower().endswith("'s"):
                 return None  # "the light's on"
-            if not frame.add(found[0]):
+            if (said[at] in ("on", "off") and said[at] == frame.change and said[at] in said[:at]) or not frame.add(
+                found[0]
+            ):
                 return None
             if set(found[0]) & set(_PROPERTIES) and frame.target and frame.target[-1].text in DETERMINERS:
                 frame.target = frame.target[:-1]
             at = found[1] + (found[0][-1:] == (frame.property,) and said[found[1] :][:1] == ("for",))
         else:
             frame.target, at = (*frame.target, words[at]), at + 1
+        if apart and len(frame.target) > taken and not _continues(frame.target, taken, names):
+            return None
     if doubtful_on and frame.change is None and frame.number is None and frame.color is None:
         if said[doubtful_on + 1] in DETERMINERS:
             return None
         frame.change = "on"
     return frame
+
+
+def _continues(target: Words, at: int, names: Names) -> bool:
+    """Whether a target can go on after other words: "the lights off in here" does, and "TV off, lights off" is two."""
+    said = texts(target)
+    place = any(stems(said[at:end]) in names.places for end in (at + 1, len(said)))
+    return place or said[at] in _GOING_ON or DETERMINERS.issuperset(said[:at])
 
 
 def _merged(verb: str, change: str | None, added: str) -> str | None:
@@ -153,8 +169,6 @@ def _modifier(frame: Frame, said: Texts, at: int) -> tuple[Texts, int] | None:
         return None
     if said[at] == "back" and frame.change == "draw" and at in (1, len(said) - 1):
         return ("open",), at + 1
-    if said[at] == "right" and said[at + 1 : at + 2] not in (("up",), ("down",)):
-        return None
     if said[at] == "by" and (found := _longest(_MODIFIERS, said, at + 1)) and found[0] == ("slightly",):
         return found
     if said[at] == "closed" and (frame.verb in ("draw", "pull") or (not frame.verb and at == len(said) - 1)):
@@ -194,16 +208,12 @@ def _value(frame: Frame, said: Texts, start: int) -> int | None:
     if not joint and start and said[start - 1] == "on" and named:
         joint = "on"
     frame.number, frame.unit, end = found
-    frame.joint = joint
+    frame.joint = joint or ("to" if _longest(_LEVELS, said, at) else None)  # "up full" is no step
     return end
 
 
 def _is_noun(word: str) -> bool:
-    return (
-        word not in ("and", "at", "in", "on", "color", "please", "instead", "upstairs", "downstairs")
-        and word.isalpha()
-        and not read_number((word,), 0)
-    )
+    return word not in _AFTER_A_COLOR and not read_number((word,), 0)
 
 
 def _amount(said: Texts, at: int) -> tuple[float, str | None, int] | None:

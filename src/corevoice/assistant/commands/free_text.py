@@ -14,25 +14,42 @@ from corevoice.assistant.commands.words import Words, as_written, find, fits, le
 from corevoice.assistant.home import Entity
 
 _MUSICAL = (
-    "(music | song | songs | tunes | album | playlist | radio | podcast | soundtrack | hits | jazz | rock | pop | blues "
+    "(music | song | songs | tunes | album | playlist | radio | podcast | soundtrack | hits | jazz | rock | pop "
+    "| blues "
     "| classical | reggae | country | folk | soul | funk | disco | techno | house | metal | punk | rap | hop | indie "
     "| ambient | opera | lofi | lo fi | motown | beats | noise | sounds | lullabies | by)"
 )
 _NOT_MUSIC = (
-    "([a | an | some | the] [board | video | card] (game | games | trivia | quiz | chess | cards | tennis | football | golf "
-    "| movie | film | video | trick | joke | prank | message | messages | voicemail) ... | (with | along | around | outside "
-    "| nice | nicely | fair | dead | dumb | catch | fetch | tag | ball | hide and seek | twenty questions | 20 questions "
-    "| rock paper scissors | netflix | youtube | your | it | that | this | them | again | something else | for | no | nothing | not) "
-    "[with ... | again | you ... | me ... | your ... | the ... | it ... | safe | cool | song again] | (with | your | not) ...)"
+    "([a | an | some | the] [board | video | card] (game | games | trivia | quiz | chess | cards | tennis "
+    "| football | golf "
+    "| movie | film | video | trick | joke | prank | message | messages | voicemail) ... | (with | along | around "
+    "| outside "
+    "| nice | nicely | fair | dead | dumb | catch | fetch | tag | ball | hide and seek | twenty questions "
+    "| 20 questions "
+    "| rock paper scissors | netflix | youtube | your | it | that | this | them | again | something else | for "
+    "| no | nothing | not) "
+    "[with ... | again | you ... | me ... | your ... | the ... | it ... | safe | cool | song again] | (with | your "
+    "| not) ...)"
 )
-_CLOTHES = "(coat | jacket | shoes | socks | hat | pants | trousers | jumper | sweater | clothes | pyjamas | weight | makeup | sunscreen | dinner | rice | toast | pasta | coffee)"
+_BEFORE_A_TITLE = (
+    "((something | anything | [some] (music | songs) | a song) by | the (album | song | track | artist) [called] "
+    "| some | a bit of | a little)"
+)
+_CLOTHES = (
+    "(coat | jacket | shoes | socks | hat | pants | trousers | jumper | sweater | clothes | pyjamas | weight "
+    "| makeup | sunscreen | dinner | rice | toast | pasta | coffee)"
+)
 _PLAY = (
-    "(play | start playing | shuffle | queue up | listen to | want to (hear | listen to) | let me hear) [me | us] $query",
+    (
+        "(play | start playing | shuffle | queue up | listen to | want to (hear | listen to) | let me hear) [me "
+        "| us] $query"
+    ),
     "(put | throw | stick | pop) on $guess",
     "(put | throw | stick | pop) $guess on [$place]",
 )
 _ADD = (
-    "(add | put | stick | pop | write [down] | jot [down] | note [down] | throw | chuck | place | include | get | want) $item "
+    "(add | put | stick | pop | write [down] | jot [down] | note [down] | throw | chuck | place | include | get "
+    "| want) $item "
     "(to | on | onto | in | into | on to | down on) $list",
     "(add | put) (to | on) $list",
 )
@@ -62,7 +79,7 @@ def play(words: Words, context: Context) -> Understanding | None:
     found = resolve(where, wanted, context)
     if not isinstance(found, list):
         return found
-    query = query[leading("(some | a bit of | a little)", query[:-1]) :]
+    query = query[leading(_BEFORE_A_TITLE, query[:-1]) :]
     return act(Action("play_music", tuple(player.entity_id for player in found), as_written(query)))
 
 
@@ -133,12 +150,18 @@ def _is_a_title(query: Words, context: Context) -> bool:
     ):
         return False
     if find(
-        f"{CONDITION} (i | we | you | he | she | they | it | the | my | someone | dinner | lunch | breakfast | work | this | that)",
+        (
+            f"{CONDITION} (i | we | you | he | she | they | it | the | my | someone | dinner | lunch | breakfast "
+            "| work | this | that | ... (is | are | gets | comes))"
+        ),
         query[1:],
     ):
         return False
     if find(
-        f"(volume | percent | quietly | loudly | softly | (in | at | for) {NUMBER} | but | except | instead | yesterday | earlier)",
+        (
+            f"(volume | percent | quietly | loudly | softly | (in | at | for) {NUMBER} | but | unless | except "
+            "| instead | yesterday | earlier | (he | she | they | i) (said | says))"
+        ),
         query[1:],
     ):
         return False
@@ -147,12 +170,15 @@ def _is_a_title(query: Words, context: Context) -> bool:
     # "in the basement" and "on the patio speaker" are places that this home lacks, but "in the Dark" is not
     span = find("(in | on | through) ...", query[1:])
     tail = stems(texts(query[1 + span[0] :])) if span else ()
-    return not any(
-        word in PLACES
-        or word in THINGS
-        or word in ("spotify", "youtube", "netflix")
-        or word in context.names.hidden_words
-        for word in tail[-1:]
+    return (
+        not any(
+            word in PLACES
+            or word in THINGS
+            or word in ("spotify", "youtube", "netflix")
+            or word in context.names.hidden_words
+            for word in tail[-1:]
+        )
+        and "speaker" not in tail
     )
 
 

@@ -9,16 +9,24 @@ _DAY_PART = "(morning | afternoon | evening | night | weekend | week | month | y
 _SPAN = "(second | seconds | minute | minutes | hour | hours | day | days | week | weeks | while | bit | moment)"
 _HOW_MANY = f"[about] [{NUMBER} | a | an | half | couple | few | of | and | quarter | little | another | the | next]*"
 
-NEGATION = f"(dont | not | never | no | neither | nor | without | didnt | doesnt | wont | shouldnt | mustnt | cant | wouldnt | isnt | arent | avoid | (stop | quit) ({' | '.join(GERUNDS)}))"
+NEGATION = (
+    "(dont | not | never | no | neither | nor | without | didnt | doesnt | wont | shouldnt | mustnt | cant "
+    f"| wouldnt | isnt | arent | avoid | (stop | quit) ({' | '.join(GERUNDS)}))"
+)
 LATER = (
-    f"(tomorrow | tonight | later | soon | shortly | afterwards | overnight | daily | oclock | pm | {NUMBER} (am | a m | p m) | {_DAYS} "
-    f"| (in | after | within) {_HOW_MANY} {_SPAN} | (at | by | around) ({NUMBER} | half | quarter | noon | midnight | midday | night "
+    f"(tomorrow | tonight | later | soon | shortly | afterwards | overnight | daily | oclock | pm | {NUMBER} (am "
+    f"| a m | p m) | {_DAYS} "
+    f"| (in | after | within) {_HOW_MANY} {_SPAN} | (at | by | around) ({NUMBER} | half | quarter | noon | midnight "
+    "| midday | night "
     "| sunset | sunrise | dusk | dawn | bedtime | dinner | dinnertime | lunch | lunchtime | breakfast) "
     f"| (this | next | every | each | in the | at the | on the | during the) {_DAY_PART} | on (weekdays | weekends) "
     "| from now | remind | schedule | every time)"
 )
 DURATION = f"(for {_HOW_MANY} {_SPAN} | all (night | day) | until | till)"
-CONDITION = "(if | unless | when | whenever | once | while | after | before | as soon as | as long as | in case | provided | suppose | imagine)"
+CONDITION = (
+    "(if | unless | when | whenever | once | while | after | before | as soon as | as long as | in case | provided "
+    "| suppose | imagine)"
+)
 _REPORTED = "(said | says | saying | say | told | tells | asked | asks | goes | shouted | yelled | wrote | pretend)"
 _PAST = (
     "(was | were | had | did | been | used to | yesterday | earlier | ago | already | last (night | week) | forgot "
@@ -30,8 +38,8 @@ _HEDGES = (
     ("reported speech", _REPORTED),
     ("condition", CONDITION),
     ("later time", LATER),
-    ("duration", DURATION),
     ("past tense", _PAST),
+    ("duration", DURATION),
     ("doubt", "(maybe | perhaps | might | should | or | usually | always | sometimes)"),
 )
 

@@ -47,11 +47,15 @@ _IDIOMS = (
         "vacuum_start",
         f"((start | begin | do the) {_CLEANING} | (vacuum | hoover | clean) the [whole] (house | floor | floors))",
     ),
-    ("vacuum_start", f"(tell | ask | get | send | set) $target [out | off] to (start [{_CLEANING}] | {_CLEAN} | work)"),
+    (
+        "vacuum_start",
+        f"(tell | ask | get | send | set | put) $target [out | off] to (start [{_CLEANING}] | {_CLEAN} | work)",
+    ),
     ("vacuum_start", f"(have | let | make) $target (start [{_CLEANING}] | run | {_CLEAN})"),
     ("vacuum_start", f"(get | set | start) $target (going | started | running | {_CLEANING})"),
     ("vacuum_start", "send $target (out | round | around)"),
     ("vacuum_start", "send out $target"),
+    ("vacuum_start", "(let | set) $target loose"),
     ("vacuum_start", "give the (house | floor | floors | place) a [quick] (hoover | vacuum)"),
     ("turn_on", "get $target (going | started | running)"),
 )

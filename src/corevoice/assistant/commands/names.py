@@ -1,15 +1,15 @@
 """The names in a home, indexed by word and by sound. States are not in it, so it lasts until something is renamed."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from corevoice.assistant.commands.numbers import SMALL, Texts
 from corevoice.assistant.commands.sounds import joined_sound
 from corevoice.assistant.commands.vocabulary import OUTDOORS
 from corevoice.assistant.commands.words import split_words, texts
-from corevoice.assistant.home import Area, Entity, Floor, Home
+from corevoice.assistant.home import Area, Floor, Home
 
 _SYNONYMS = {
     "telly": "tv", "television": "tv", "drape": "curtain", "shade": "blind", "hoover": "vacuum", "roomba": "vacuum",
@@ -59,8 +59,7 @@ def stems(said: Texts) -> Texts:
     return tuple(map(stem, said))
 
 
-@dataclass(frozen=True)
-class _Named:
+class _Named(NamedTuple):
     entity_id: str
     names: Texts
     exposed: bool
@@ -95,7 +94,7 @@ class Names:
         """Each word of a name, and each pair, under its sound."""
         singles = {(word,) for name in self._spelled for word in name if word.isalpha()}
         forms = singles | {(word + "s",) for (word,) in singles if word in KINDS}
-        found = defaultdict(list)
+        found: dict[str, list[Texts]] = defaultdict(list)
         for form in sorted(forms | {pair for name in self._spelled for pair in pairwise(name)}):
             found[joined_sound(form)].append(form)
         return dict(found)
@@ -147,18 +146,11 @@ class Names:
 
 
 def names_of(home: Home) -> Names:
-    return _indexed(home.floors, home.areas, tuple(map(_essentials, home.entities)))
+    entities = (_Named(one.entity_id, (one.name, *one.aliases), one.exposed, one.device_class) for one in home.entities)
+    return _indexed(home.floors, home.areas, tuple(entities))
 
 
-def _essentials(entity: Entity) -> tuple[str, Texts, bool, str | None]:
-    return entity.entity_id, (entity.name, *entity.aliases), entity.exposed, entity.device_class
-
-
-@lru_cache(maxsize=4)
-def _indexed(
-    floors: tuple[Floor, ...], areas: tuple[Area, ...], entities: tuple[tuple[str, Texts, bool, str | None], ...]
-) -> Names:
-    return Names(floors, areas, tuple(_Named(*entity) for entity in entities))
+_indexed = lru_cache(maxsize=4)(Names)
 
 
 def _spelling(name: str) -> Texts:

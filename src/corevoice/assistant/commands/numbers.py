@@ -43,13 +43,13 @@ def read_fraction(said: Texts, at: int) -> tuple[float, int] | None:
     if written := re.fullmatch(r"([1-9])/([1-9])", first):
         return int(written[1]) / int(written[2]), at + 1
     count = {"a": 1, "one": 1, "1": 1, "two": 2, "2": 2, "three": 3, "3": 3}.get(first)
-    if count and (part := _PARTS.get(_word(said, at + 1))):
+    if count and (part := _PARTS.get(_word(said, at + 1))) and count * part < 1:
         return count * part, at + 2
     return (_PARTS[first], at + 1) if first in ("half", "quarter") else None
 
 
 def read_count(said: Texts, at: int, units: Texts) -> tuple[float, int] | None:
-    """How many of a unit: a number, or "a", "a couple of" or "half a" before one of `units`. It ends before the unit."""
+    """How many of a unit: a number, or "a", "a couple of" or "half a" before one of `units`. It ends at the unit."""
     end = at + (_word(said, at) == "a")
     found: tuple[float, int] | None
     if _word(said, end) == "couple":

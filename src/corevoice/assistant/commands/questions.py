@@ -9,39 +9,68 @@ from corevoice.assistant.commands.targets import Wanted, resolve
 from corevoice.assistant.commands.words import Word, Words, find, fits, leading, match, split_words
 from corevoice.assistant.home import Entity
 
-_TELL = "(tell me | let me know | do you know | want to know | check | see | find out | give me | show me | read me | remind me | any idea)"
-_TIME = "(what time is it | what time it is | [what is] [the] [current] time [is it] | what the time is | [have you | you] got the time | do you have the time | what time (do you have | have you got) | how late is it | time check)"
+_TELL = (
+    "(tell me | let me know | do you know | want to know | check | see | find out | give me | show me | read me "
+    "| remind me | any idea)"
+)
+_TIME = (
+    "(what time is it | what time it is | [what is] [the] [current] time [is it] | what the time is | [have you "
+    "| you] got the time | do you have the time | what time (do you have | have you got) | how late is it "
+    "| time check)"
+)
 _DATE = (
-    "([what is] [the | todays | the current] date [is it] | what (day | date) [of the (week | month)] (is it | it is | is | are we on) "
+    "([what is] [the | todays | the current] date [is it] | what (day | date) [of the (week | month)] (is it "
+    "| it is | is | are we on) "
     "| what the date is | what is (the day | today) | what todays date is | what (month | year) is it) [today]"
 )
-_SKY = "(rain | raining | rainy | snow | snowing | sunny | cloudy | windy | foggy | stormy | nice | dry | wet | clear | freezing)"
-_WHEN = "[[for] (today | tomorrow | tonight | this (morning | afternoon | evening)) | later [today] | outside | out [there] | here]*"
+_SKY = (
+    "(rain | raining | rainy | snow | snowing | sunny | cloudy | windy | foggy | stormy | nice | dry | wet | clear "
+    "| freezing)"
+)
+_WHEN = (
+    "[[for] (today | tomorrow | tonight | this (morning | afternoon | evening)) | later [today] | outside "
+    "| out [there] | here]*"
+)
 _WEATHER = (
-    "([what is | how is | what] [the] [todays | tomorrows | current] (weather [forecast | report] | forecast) [is] [like | doing | looking [like] | going to be [like]] "
-    "| what will the weather (be [like] | do) | what does the (weather | forecast) (look like | say) | what is it like (outside | out) "
-    f"| (is it | will it | (if | whether) it (is | will)) [going to] [be] [still] {_SKY} | (is it going to | will it) be (hot | cold | warm | chilly) "
+    "([what is | how is | what] [the] [todays | tomorrows | current] (weather [forecast | report] "
+    "| forecast) [is] [like | doing | looking [like] | going to be [like]] "
+    "| what will the weather (be [like] | do) | what does the (weather | forecast) (look like | say) "
+    "| what is it like (outside | out) "
+    f"| (is it | will it | (if | whether) it (is | will)) [going to] [be] [still] {_SKY} | (is it going to "
+    "| will it) be (hot | cold | warm | chilly) "
     "| how (hot | cold | warm) (will it | is it going to) (be | get) | is there [any] rain [coming | forecast] "
-    f"| (do | will) (i | we) need (an umbrella | a coat | a jacket | a raincoat) | should i (take | bring) (an umbrella | a coat | a jacket)) {_WHEN}"
+    "| (do | will) (i | we) need (an umbrella | a coat | a jacket | a raincoat) | should i (take "
+    f"| bring) (an umbrella | a coat | a jacket)) {_WHEN}"
 )
 _STATE = (
-    "[still | all | currently | already | both | been]* [turned | switched | left] (on | off | open | opened | closed | shut | locked "
-    "| unlocked | running | done | finished | playing | paused | muted | docked | cleaning | charging | up | down | going "
-    "| home | lit | secure | stopped | ready | active) [or (not | on | off | open | closed | shut | locked | unlocked)] [yet | still]"
+    "[still | all | currently | already | both | been]* [turned | switched | left] (on | off | open | opened "
+    "| closed | shut | locked "
+    "| unlocked | running | done | finished | playing | paused | muted | docked | cleaning | charging | up | down "
+    "| going "
+    "| home | lit | secure | stopped | ready | active) [or (not | on | off | open | closed | shut | locked "
+    "| unlocked)] [yet | still]"
 )
 _PLACE = "[$place]"
 _OF_STATE = (
     f"(is | are | has | have) [there] $target {_STATE} {_PLACE}",
-    f"(if | whether | that) $target (is | are | has | have) {_STATE} {_PLACE}",
     f"(which | what | how many) $every (is | are) {_STATE} {_PLACE}",
     f"(did | have) (i | we | you | anyone | someone | somebody) (leave | left) $target {_STATE} {_PLACE}",
-    "(did | have) (i | we | you | anyone | someone | somebody) [remember to] (lock | locked | close | closed | shut | (turn | turned | switch | switched) (on | off)) $target",
+    (
+        "(did | have) (i | we | you | anyone | someone | somebody) [remember to] (lock | locked | close | closed "
+        "| shut | (turn | turned | switch | switched) (on | off)) $target"
+    ),
     "(did | have) (i | we | you | anyone | someone | somebody) (turn | turned | switch | switched) $target (on | off)",
     "did $target (finish | stop)",
     f"$target [is | are] {_STATE} (isnt it | arent they | is it | are they)",
     f"$target (is | are) {_STATE} (right | correct)",
-    "[what is] [the] [current] (state | status | brightness | position | speed | volume | color | level | setting) (of | on) $target",
-    "what [temperature | speed | brightness | volume | color | level | position] (is | are) $target (set to | set at | set on | at | on | doing | reading | saying)",
+    (
+        "[what is] [the] [current] (state | status | brightness | position | speed | volume | color | level "
+        "| setting) (of | on) $target"
+    ),
+    (
+        "what [temperature | speed | brightness | volume | color | level | position] (is | are) $target (set to "
+        "| set at | set on | at | on | doing | reading | saying)"
+    ),
     "what (temperature | speed | brightness | volume | color | level | position | state) (is | are) $target [in]",
     "what does $target (say | read | show)",
     "what $target is set to",
@@ -59,15 +88,24 @@ _MEASURED = (
     ("humidity", "[what is] $place humidity [level]"),
 )
 _READ_LIST = (
-    "(what is | what else is | what do (i | we) have | what have (i | we) got | is there anything | what) on $target [is]",
+    (
+        "(what is | what else is | what do (i | we) have | what have (i | we) got | is there anything "
+        "| what) on $target [is]"
+    ),
     "(read [out | back] | list) [me] $target [out | back | to me]",
 )
-_PLAYING = "(what is playing | what (song | track | music) is (this | playing | on) | what is this (song | track) [called] | who (is this | sings this) [song] | what (am i | are we) listening to | what is the volume [at | set to] | is (anything | [the] music) playing) [(in | on) $target]"
+_PLAYING = (
+    "(what is playing | what (song | track | music) is (this | playing | on) | what is this (song "
+    "| track) [called] | who (is this | sings this) [song] | what (am i | are we) listening to "
+    "| what is the volume [at | set to] | is (anything | [the] music) playing) [(in | on) $target]"
+)
 
 
 def question(words: Words, context: Context) -> Understanding | None:
     told = leading(_TELL, words)
     words = words[told:]
+    if not words or (not told and leading("(if | whether)", words)):
+        return None
     if fits(_TIME, words):
         return act(Action("get_time"))
     if fits(_DATE, words):
@@ -95,7 +133,7 @@ def _of_state(words: Words, told: bool, context: Context) -> Understanding | Non
     )
     templates = [*_OF_STATE]
     if told:
-        templates += [f"$target (is | are) {_STATE}", "[on] $target"]
+        templates += [f"[if | whether | that] $target (is | are | has | have) {_STATE} {_PLACE}", "[on] $target"]
     elif context.asking:
         templates.append(f"$target {_STATE}")
     for template in templates:

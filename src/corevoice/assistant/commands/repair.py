@@ -1,6 +1,7 @@
 """A second reading of a sentence that made no sense, with sound-alikes in place of a word or two."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -33,19 +34,20 @@ _HEARD_FOR = {
     "one": "won", "eight": "ate", "three": "tree, free", "six": "sicks", "ten": "tin, tan", "forty": "fourty, for tea",
     "by": "buy, bye", "turn": "tern, torn, ton, term", "turn off": "turnoff, turnov", "turn on": "turnon",
     "turn up": "turnip", "switch": "which, witch, swish", "set": "sat, sit", "set a": "setter, seta", "shut": "shot",
-    "close": "clothes, cloths, claws, clause, glows", "pause": "paws, pours, pores, pose, pores, paus",
+    "close": "clothes, cloths, claws, clause, glows", "pause": "paws, pours, pores, pose, paus",
     "lock": "look, luck, log, loch, lok", "dim": "tim, dem, din, gym, jim, deem, dime, them", "add": "ad",
     "next": "necks, nest, text", "skip": "skit, ship", "mute": "moot, newt, mewt", "raise": "rays, raze",
     "brighten": "bright in, bright and, britain, bright on", "resume": "presume, re zoom", "cancel": "council, counsel",
     "timer": "time her, time or, time are, tamer, thymer, time a, time", "time": "thyme", "weather": "whether, wether",
     "hour": "our", "hours": "ours", "minutes": "minuets, minis", "red": "read", "blue": "blew", "white": "wight",
-    "percent": "present, per sent, purse sent", "degrees": "decrees, the grease", "door": "drawer, store", "volume": "valium", "the": "da, de, thee",
+    "percent": "present, per sent, purse sent", "degrees": "decrees, the grease", "the": "da, de, thee",
     "tv": "tea v, tee vee, teevee, tea vee", "ac": "a sea, a see, ay see", "except": "accept", "here": "hear",
-    "please": "pleas, police", "all": "awl", "week": "weak", "date": "dait", "pink": "pinks", "halfway": "half weigh",
+    "please": "pleas, police", "all": "awl", "halfway": "half weigh",
+    "light": "like, lied", "door": "drawer, store", "locked": "lockt, looked", "volume": "valium",
 }  # fmt: skip
 _MEANT_BY: dict[Texts, list[Texts]] = {}
 for _meant, _all_heard in _HEARD_FOR.items():
-    for _heard in dict.fromkeys(_all_heard.split(", ")):
+    for _heard in _all_heard.split(", "):
         _MEANT_BY.setdefault(tuple(_heard.split()), []).append(tuple(_meant.split()))
 
 _KEYWORDS = {
@@ -55,10 +57,18 @@ _KEYWORDS = {
         "weather forecast humidity purple orange yellow green warmer cooler louder quieter percent degrees unlock"
     )
 }
-COMMON = (
-    GRAMMAR | VERBS | {*GERUNDS} | DETERMINERS | QUESTION_WORDS | SUBJECTS | COLORS | {*SMALL, *TENS, *SECONDS, *_KEYWORDS.values()}
-    | word_set("and then but in of for at by all every both except them here everything house me us an with from there hundred song track next")
-)  # fmt: skip
+_SMALL_WORDS = word_set(
+    "and then but in of for at by all every both except them here everything house me us an with from there hundred "
+    "song track next"
+)
+COMMON = GRAMMAR.union(
+    VERBS, GERUNDS, DETERMINERS, QUESTION_WORDS, SUBJECTS, COLORS, SMALL, TENS, SECONDS, _SMALL_WORDS
+).union(_KEYWORDS.values())
+# Too frequent in talk to be a misheard name.
+_EVERYDAY = word_set(
+    "him her his your their mine some any one thing things man men kid dog cat food foot feet hand head hair face eye "
+    "eyes mouth box book ball key keys time day way work word mind money game show news film noise voice line list"
+)
 _LISTED_COST = 0.2
 _MARGIN = 0.15  # by which the best reading must beat one that does something else
 _MOST_READINGS = 24
@@ -77,7 +87,8 @@ def repaired(words: Words, context: Context) -> Understanding | None:
     trials: list[tuple[_Edit, ...]] = [(edit,) for edit in edits]
     trials += sorted(pairs, key=_cost)[:_MOST_READINGS]
     best: tuple[tuple[_Edit, ...], Understanding] | None = None
-    for trial in sorted(trials, key=_cost):
+    clauses = 1 + sum(word.after_pause or word.text == "and" for word in words)  # each makes a reading dearer
+    for trial in sorted(trials, key=_cost)[: 3 * _MOST_READINGS // clauses]:
         if best and _cost(trial) > _cost(best[0]) + _MARGIN:
             break
         if best and set(best[0]) <= set(trial):
@@ -91,9 +102,7 @@ def repaired(words: Words, context: Context) -> Understanding | None:
     if best is None:
         return None
     heard = (f"“{' '.join(texts(words[edit.start : edit.end]))}” as “{' '.join(edit.meant)}”" for edit in best[0])
-    return Understanding(
-        best[1].outcome, best[1].actions, best[1].reply, "read " + " and ".join(heard), pending=best[1].pending
-    )
+    return replace(best[1], reason="read " + " and ".join(heard))
 
 
 def _cost(trial: tuple[_Edit, ...]) -> float:
@@ -136,7 +145,7 @@ def _edits(said: Texts, names: Names) -> Iterator[_Edit]:
             if not all(word.isalpha() for word in heard) or names.hidden_words.intersection(stems(heard)):
                 continue
             strange = [word for word in heard if word not in COMMON and stem(word) not in names.known]
-            if len(heard) == 1 and not strange:
+            if len(heard) == 1 and (not strange or heard[0] in _EVERYDAY):
                 continue
             for cost, meant in _sound_alikes(heard, strange, sounds, names):
                 yield _Edit(cost, start, end, meant)
@@ -147,7 +156,7 @@ def _sound_alikes(heard: Texts, strange: list[str], sounds: list[str], names: Na
         yield 0, ("".join(heard),)
     key = joined_sound(heard)
     # A word that means something in a home stands for itself, unless another sounds all but the same.
-    meaningful = any(stem(word) in PLACES or stem(word) in THINGS or word.endswith("room") for word in strange)
+    meaningful = any(stem(word) in PLACES or stem(word) in THINGS or word[3:].endswith("room") for word in strange)
     limit = 2.0 if strange and not meaningful else 0 if len(heard) == 1 else OTHER_VOWEL
     for pool in (sounds, list(_KEYWORDS)):
         for near, _, _ in process.extract(
@@ -167,7 +176,7 @@ def _keeps_every_word(heard: Texts, meant: Texts, cost: float) -> bool:
     if stems(heard) == stems(meant) or (meant[0] in _KEYWORDS.values() and heard[-1].endswith(("ed", "ing", "ens"))):
         return False
     if len(heard) == 1:
-        return meant not in (("unlock",), ("lock",))
+        return meant[0] not in ("unlock", "lock", "home", "house") or len(meant) > 1
     key = joined_sound(meant)
     return all(distance(joined_sound(part), key) > cost + 0.1 for part in (heard[1:], heard[:-1])) and not set(
         stems(heard)

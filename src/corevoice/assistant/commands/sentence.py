@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from corevoice.assistant.actions import READ_ONLY, TIMER_ACTIONS, Action
 from corevoice.assistant.commands.context import Context
-from corevoice.assistant.commands.courtesy import bare, without_afterthought
+from corevoice.assistant.commands.courtesy import COMPLAINT, bare, without_afterthought
 from corevoice.assistant.commands.devices import device_command
 from corevoice.assistant.commands.frames import class_of
 from corevoice.assistant.commands.free_text import add_to_list, play
@@ -15,13 +15,17 @@ from corevoice.assistant.commands.names import KINDS, stem
 from corevoice.assistant.commands.numbers import NUMBER, SECONDS
 from corevoice.assistant.commands.questions import question
 from corevoice.assistant.commands.result import Understanding, act
+from corevoice.assistant.commands.targets import Wanted, resolve
 from corevoice.assistant.commands.timers import timer_command
 from corevoice.assistant.commands.vocabulary import COLORS, DETERMINERS, VERBS
 from corevoice.assistant.commands.words import Words, find, fits, leading, match, split_words
 
 _MOST_JOINTS = 8
 _JOINT = "(and then | and also | and after that | and | then | after that | plus | but)"
-_SORRY = "(no | sorry | wait | actually | oops | i mean | i meant | [or] rather | scratch that | correction | hang on | make that)"
+_SORRY = (
+    "(no | sorry | wait | actually | oops | i mean | i meant | [or] rather | scratch that | correction | hang on "
+    "| make that)"
+)
 _CORRECTION = f"{_SORRY} [{_SORRY} | make it]*"
 _OPPOSITES = ({"turn_on", "turn_off"}, {"open", "close"}, {"lock", "unlock"})
 
@@ -34,6 +38,10 @@ def read_sentence(words: Words, context: Context) -> Understanding | None:
             return _clauses(slots["wanted"], remembering(unwanted.actions, context), {})
     if slots := match("$order (but | and) (leave | keep) $spared (on | off | open | closed | shut | alone)", words):
         return _clause(slots["order"] + split_words("except") + slots["spared"], context)
+    if (slots := match(COMPLAINT, words)) and bare(slots["order"])[0].text in VERBS:  # "the TV is loud, turn it down"
+        subject = resolve(slots["subject"], Wanted(lambda entity: True, state="playing"), context)
+        if isinstance(subject, list):
+            return _clauses(slots["order"], replace(context, mentioned=tuple(subject)), {})
     span = find(_CORRECTION, words[1:])
     if span and 1 + span[1] < len(words):
         corrected = _corrected(words[: 1 + span[0]], words[1 + span[1] :], context)
@@ -64,7 +72,7 @@ def _clauses(words: Words, context: Context, known: dict[int, Understanding | No
     """`known` holds the reading of each tail by its length, which keeps the search quadratic."""
     whole = _clause(words, context)
     if whole and whole.outcome != "refuse":
-        return _waiting(whole, (), words, ())
+        return _waiting(whole, words, ())
     for end, start in reversed(list(_joints(words))[:_MOST_JOINTS]):
         first, rest = _clause(words[:end], context), words[start:]
         if first is None:
@@ -80,7 +88,7 @@ def _clauses(words: Words, context: Context, known: dict[int, Understanding | No
         if problem := next((one for one in (first, second) if one.outcome == "refuse"), None):
             return problem
         if first.pending:
-            return _waiting(first, (), words[:end], words[end:])
+            return _waiting(first, words[:end], words[end:])
         if second.pending:
             return replace(second, pending=replace(second.pending, before=words[:start] + second.pending.before))
         return _together(first.actions, second.actions)
@@ -97,12 +105,12 @@ def _second(
     return found
 
 
-def _waiting(found: Understanding, before: Words, clause: Words, after: Words) -> Understanding:
-    """Puts the rest of the sentence around the clause that a question is about."""
+def _waiting(found: Understanding, clause: Words, after: Words) -> Understanding:
+    """Puts the rest of the sentence after the clause that a question is about."""
     if found.pending is None:
         return found
     own = clause if found.pending.choices else found.pending.before
-    return replace(found, pending=replace(found.pending, before=before + own, after=after))
+    return replace(found, pending=replace(found.pending, before=own, after=after))
 
 
 def _joints(words: Words) -> Iterator[tuple[int, int]]:
@@ -116,6 +124,10 @@ def _joints(words: Words) -> Iterator[tuple[int, int]]:
 
 
 def _together(first: tuple[Action, ...], second: tuple[Action, ...]) -> Understanding | None:
+    if any(one.action in ("get_state", "get_weather") for one in first) and any(
+        one.action not in READ_ONLY for one in second
+    ):
+        return None  # "is the window open? Then turn the heating off" is a condition
     for one in first:
         for other in second:
             if {one.action, other.action} in _OPPOSITES and set(one.entities) & set(other.entities):
@@ -126,7 +138,10 @@ def _together(first: tuple[Action, ...], second: tuple[Action, ...]) -> Understa
 def _corrected(said: Words, meant: Words, context: Context) -> Understanding | None:
     """`meant` replaces its like in `said`, or the last clause of it."""
     meant = without_afterthought(bare(meant))
-    if hedge(said) or hedge(meant) or not (said[0].text in VERBS or said[0].text == "want" or _clause(said, context)):
+    harmless = (None, "duration") if find("timer", said) else (None,)
+    if hedge(said) not in harmless or hedge(meant) not in harmless:
+        return None
+    if not (said[0].text in VERBS or said[0].text == "want" or _clause(said, context)):
         return None
     earlier = _clauses(said, context, {})
     if meant[0].text in VERBS and len(meant) > 1:

@@ -13,7 +13,7 @@ _RULES = tuple(
         ("dg|g(?=es?$)", "j"), ("z", "s"), ("eigh", "A"), ("igh|uy|^eye", "Y"), ("[ao]ugh", "O"), ("gh", "g"),
         ("air|are(?=s?$)|err", "er_"), ("(?:oor|our|oar|ore(?=s?$)|or(?![aeiouyr]))|a[uw]|a(?=l[lk])", "O"),
         ("[eiu]r(?![aeiouyr_])", "R"), ("ar(?![aeiouyr])", "a"),
-        ("(?<![aeiou])a(?=[^aeiou]es?$)|a[iy]", "A"), ("(?<![aeiou])[iy](?=[^aeiou]es?$|nd)", "Y"),
+        ("(?<![aeiou])a(?=[^aeiou][eR]s?$)|a[iy]", "A"), ("(?<![aeiou])[iy](?=[^aeiou][eR]s?$|nd)", "Y"),
         ("(?<![aeiou])o(?=[^aeiou]es?$)|o[awe]|o$", "W"), ("(?<![aeiou])u(?=[^aeiou]es?$)|oo|ew|u[ei]", "U"),
         ("e[eaiy]|ie|(?<=.)y(?=s?$)", "I"), ("ou", "Q"), ("(?<=.)y", "i"), ("(?<=[^aeiou])le(?=s?$)", "l"),
         ("(?<=..)e(?=s?$)|_", ""), (r"(.)\1", r"\1"),
@@ -55,11 +55,11 @@ def distance(heard: str, meant: str) -> float:
 
 def tolerance(meant: str) -> float:
     """The distance within which a word of this length is still recognisable."""
-    return (0.0, 0.0, 0.3, 0.5, 0.8, 0.9, 0.9)[len(meant)] if len(meant) < 7 else 1.2
+    return (0.0, 0.0, 0.3, 0.5, 0.75, 0.9, 0.9)[len(meant)] if len(meant) < 7 else 1.2
 
 
 def _dropping(one: str) -> float:
-    return 0.5 if one in _VOWELS or one in "hr" else 0.8
+    return 0.5 if one in _VOWELS or one in "hr" else 0.7
 
 
 @lru_cache(maxsize=4096)

@@ -1,26 +1,17 @@
 """From the words for what is meant, such as "the upstairs lights except the landing", to entities."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from corevoice.assistant.commands.context import Context
-from corevoice.assistant.commands.names import KINDS, Names, stem, stems
+from corevoice.assistant.commands.names import KINDS, Names, stems
 from corevoice.assistant.commands.numbers import Texts
+from corevoice.assistant.commands.phrases import MUSIC, Phrase, entities_fitting, read_phrases
 from corevoice.assistant.commands.result import Pending, Understanding, listed, refuse
-from corevoice.assistant.commands.vocabulary import DETERMINERS
-from corevoice.assistant.commands.words import Words, find, fits, leading, texts, word_set
+from corevoice.assistant.commands.words import Words, find, fits, texts, word_set
 from corevoice.assistant.home import Entity
 
 _EXCEPT = "(except [for] | apart from | other than | excluding | besides | but [not] | [and] not)"
-_EVERYWHERE = (
-    "([in | of | around | throughout] [the | my | our] [whole | entire] (house | home | flat | apartment) "
-    "| everywhere | in (every room | all [the] rooms))"
-)
-_HERE = "([in] here | in (this | the) room | this room)"
-_ALL = "(all [of] | every [single] | both [of] | any [of] | each)"
-_PREPOSITIONS = word_set("in on at inside of out")
-_MUSIC = word_set("music song track playback audio sound podcast tune album playlist media")
 _TOO_VAGUE = word_set("electric machine system control device switch living under")
 _WINDOW_COVERS = ("blind", "shade", "curtain", "shutter")
 
@@ -38,19 +29,9 @@ class Wanted:
     harmless: bool = False  # reading or locking, for which "the doors" are all of them
 
 
-@dataclass(frozen=True)
-class _Phrase:
-    name: Texts  # the stems of all its words that name something
-    nouns: Texts  # those of them that are not a place
-    areas: frozenset[str] | None = None
-    every: bool = False
-    plural: bool = False
-    pronoun: bool = False
-
-
 def resolve(words: Words, wanted: Wanted, context: Context) -> Found:
     cut = None if stems(texts(words)) in context.names.entities else find(_EXCEPT, words)
-    phrases = _phrases(words[: cut[0]] if cut else words, context)
+    phrases = read_phrases(words[: cut[0]] if cut else words, context)
     if phrases is None:
         return None
     results = [_choose(phrase, wanted, context) for phrase in phrases]
@@ -75,8 +56,8 @@ def among(words: Words, choices: Sequence[str], context: Context) -> list[str]:
             if fits(f"[the] {ordinal} [one]", words):
                 return list(choices[at : at + 1])
     picked: list[str] = []
-    for phrase in _phrases(words, context) or ():
-        matching = [one.entity_id for one in _described(phrase, context) if one.entity_id in choices]
+    for phrase in read_phrases(words, context) or ():
+        matching = [one.entity_id for one in entities_fitting(phrase, context) if one.entity_id in choices]
         lights = all(entity_id.startswith("light.") for entity_id in matching)
         if not matching or (len(matching) > 1 and not (phrase.every or phrase.plural or (phrase.areas and lights))):
             return []
@@ -86,134 +67,22 @@ def among(words: Words, choices: Sequence[str], context: Context) -> list[str]:
 
 def _spared(words: Words, context: Context) -> set[str] | None:
     spared: set[str] = set()
-    for phrase in _phrases(words, context, shared=False) or ():
-        if not (described := _described(phrase, context)):
+    for phrase in read_phrases(words, context, shared=False) or ():
+        if not (described := entities_fitting(phrase, context)):
             return None
         spared.update(entity.entity_id for entity in described)
     return spared or None
 
 
-def _phrases(words: Words, context: Context, shared: bool = True) -> list[_Phrase] | None:
-    """One for each member of a list such as "the kitchen, hall and porch lights"."""
-    whole = _phrase(words, context)
-    if (whole and whole.name in context.names.entities) or "and" not in texts(words):
-        return [whole] if whole else None
-    parts: list[Words] = [()]
-    for word in words:
-        if parts[-1] and (word.text == "and" or (word.after_pause and word.text not in _PREPOSITIONS)):
-            parts.append(())
-        if word.text != "and":
-            parts[-1] += (word,)
-    phrases = [phrase for part in parts if part and (phrase := _phrase(part, context))]
-    if len(phrases) < len(parts):
-        return None
-    if shared and len(phrases) > 1:
-        first, last = phrases[0], phrases[-1]
-        phrases = [_completed(phrase, last if last.nouns else first, context.names) for phrase in phrases]
-        if last.areas and last.nouns and find("in", parts[-1]):  # "the lights and the fan in the bedroom"
-            phrases = [_placed(phrase, last.areas, context) for phrase in phrases]
-    return phrases
-
-
-def _completed(phrase: _Phrase, model: _Phrase, names: Names) -> _Phrase:
-    """Gives "the kitchen" of "the kitchen and hall lights" its noun."""
-    if not model.nouns or phrase.pronoun or phrase.name in names.entities or names.heads.intersection(phrase.nouns):
-        return phrase
-    head = model.nouns[-1:]
-    return replace(phrase, name=phrase.name + head, nouns=phrase.nouns + head, plural=model.plural and not phrase.nouns)
-
-
-def _placed(phrase: _Phrase, areas: frozenset[str], context: Context) -> _Phrase:
-    moved = replace(phrase, areas=areas, name=())
-    return moved if phrase.areas is None and not phrase.every and _described(moved, context) else phrase
-
-
-def _phrase(words: Words, context: Context) -> _Phrase | None:
-    names = context.names
-    if fits("[all of | both of] (it | that | this | them | those | these) [all | both | one]", words):
-        return _Phrase((), (), pronoun=True)
-    if leading("it (in | here | upstairs | downstairs)", words):  # "make it warmer in the study"
-        words = words[1:]
-    plain = stems(tuple(word.text for word in words if word.text not in DETERMINERS))
-    areas: frozenset[str] | None = None
-    every = False
-    if plain not in names.entities:
-        if count := leading(_ALL, words):
-            words, every = words[count:], True
-        elif words and words[-1].text == "all":
-            words, every = words[:-1], True
-        if span := find(_EVERYWHERE, words):
-            words, every = words[: span[0]] + words[span[1] :], True
-        elif span := find(_HERE, words):
-            if context.area is None:
-                return None
-            words, areas = words[: span[0]] + words[span[1] :], frozenset([context.area])
-        if words and (words[-1].text in _PREPOSITIONS or words[-1].text in DETERMINERS):
-            return None  # cut short
-        if any(word.text in DETERMINERS and before.text not in _PREPOSITIONS for before, word in pairwise(words)):
-            return None
-        if len(words) > 1 and words[-1].text in ("one", "ones"):
-            words = words[:-1]
-        words = tuple(word for word in words if word.text not in _PREPOSITIONS)
-    said = tuple(word.text for word in words if word.text not in DETERMINERS)
-    name = stems(said)
-    if not all(word in names.known or word in _MUSIC for word in name):
-        return None
-    nouns, place = _without_place(name, names)
-    if place is not None:
-        nouns, wider = _without_place(nouns, names) if nouns not in names.entities else (nouns, None)
-        areas = frozenset(place & (place if wider is None else wider) & (areas or place))
-    plural = any(word.endswith("s") and stem(word) != word and stem(word) in nouns[-1:] for word in said)
-    return _Phrase(name, nouns, areas, every, plural)
-
-
-def _without_place(name: Texts, names: Names) -> tuple[Texts, set[str] | None]:
-    for length in range(min(len(name), names.longest), 0, -1):
-        for start in (len(name) - length, 0):
-            if (areas := names.places.get(name[start : start + length])) is not None:
-                return name[:start] + name[start + length :], areas
-    return name, None
-
-
-def _described(phrase: _Phrase, context: Context) -> list[Entity]:
-    """Every exposed entity that the words fit."""
-    names, exposed = context.names, context.home.exposed
-
-    def having(words: Texts) -> set[str]:
-        found = set.intersection(*(names.by_word.get(word, set()) for word in words)) if words else set(exposed)
-        if words[-1:] == ("light",):  # a lamp on a plug is a light, and the "light level" sensor is not
-            plugged = {one for one in names.by_word.get("lamp", ()) if one.startswith("switch.")}
-            found |= plugged & having(words[:-1]) if plugged else set()
-            return {one for one in found if one.startswith(("light.", "switch."))}
-        return found
-
-    def there(ids: Iterable[str]) -> set[str]:
-        return {one for one in ids if phrase.areas is None or exposed[one].area in phrase.areas}
-
-    kind = len(phrase.nouns) == 1 and (phrase.nouns[0] in KINDS or phrase.nouns == ("lamp",))
-    group = kind and (phrase.plural or phrase.every or phrase.name == ("light",))
-    found = names.entities.get(phrase.name, set())
-    if phrase.name == phrase.nouns:
-        found = there(found)
-    if not found and not group and phrase.name in names.hidden:
-        return []
-    if group:
-        found = found | there(having(phrase.nouns))
-    found = found or there(names.entities.get(phrase.nouns, ())) or there(having(phrase.nouns))
-    if not found and phrase.name and phrase.name != phrase.nouns:  # named after a place, but not put in one
-        found = {one for one in having(phrase.name) if exposed[one].area is None}
-    return [exposed[one] for one in sorted(found)]
-
-
-def _choose(phrase: _Phrase, wanted: Wanted, context: Context) -> Found:
-    if phrase.nouns and _MUSIC.issuperset(phrase.nouns) and phrase.name not in context.names.entities:
+def _choose(phrase: Phrase, wanted: Wanted, context: Context) -> Found:
+    if phrase.nouns and MUSIC.issuperset(phrase.nouns) and phrase.name not in context.names.entities:
         return _implied(phrase, "media_player", wanted, context)
     if not phrase.nouns and phrase.name not in context.names.entities:
         return _unnamed(phrase, wanted, context)
-    described = _described(phrase, context)
+    described = entities_fitting(phrase, context)
     named = phrase.name in context.names.entities or phrase.nouns in context.names.entities
     if not described and phrase.areas and phrase.nouns in (("heating",), ("thermostat",), ("temperature",)):
-        return _implied(phrase, "climate", wanted, context) if phrase.areas == {context.area} else None
+        return _implied(phrase, "climate", wanted, context) if _is_here(phrase, context) else None
     if not described:
         lacking = len(phrase.nouns) == 1 and phrase.nouns[0] in KINDS and phrase.name not in context.names.hidden
         return refuse(f"I know of no {phrase.nouns[0]} there.", "no such device") if lacking else None
@@ -236,6 +105,11 @@ def _choose(phrase: _Phrase, wanted: Wanted, context: Context) -> Found:
     return _nearest(phrase, suitable, several, context)
 
 
+def _is_here(phrase: Phrase, context: Context) -> bool:
+    """The speaker's room, unlike another, may stand for the central heating."""
+    return list(phrase.areas or ()) == [context.area]
+
+
 def _is_telling(nouns: Texts, described: list[Entity], names: Names) -> bool:
     """Whether part of a name is enough: "the pendant" and "the coffee" are, "the table" and "the movie" are not."""
     if any(entity.domain in ("scene", "script") or entity.guards_entry for entity in described):
@@ -243,7 +117,7 @@ def _is_telling(nouns: Texts, described: list[Entity], names: Names) -> bool:
     return any(word not in _TOO_VAGUE and (word in names.heads or len(word) > 5) for word in nouns)
 
 
-def _nearest(phrase: _Phrase, suitable: list[Entity], several: bool, context: Context) -> Found:
+def _nearest(phrase: Phrase, suitable: list[Entity], several: bool, context: Context) -> Found:
     if phrase.areas is not None:
         return suitable if len(suitable) == 1 else _which(suitable, context)
     for area in (context.area, *{entity.area for entity in context.mentioned[:1]}):
@@ -258,7 +132,7 @@ def _nearest(phrase: _Phrase, suitable: list[Entity], several: bool, context: Co
     return suitable if alone else _which(suitable, context)
 
 
-def _unnamed(phrase: _Phrase, wanted: Wanted, context: Context) -> Found:
+def _unnamed(phrase: Phrase, wanted: Wanted, context: Context) -> Found:
     if phrase.areas is not None or phrase.every:
         domain = wanted.implied or wanted.implied_by_place
         return _implied(phrase, domain, wanted, context) if domain else None
@@ -270,12 +144,12 @@ def _unnamed(phrase: _Phrase, wanted: Wanted, context: Context) -> Found:
     return _which(suitable, context) if phrase.pronoun and suitable else None
 
 
-def _implied(phrase: _Phrase, domain: str, wanted: Wanted, context: Context) -> Found:
+def _implied(phrase: Phrase, domain: str, wanted: Wanted, context: Context) -> Found:
     everywhere = [one for one in context.home.exposed.values() if one.domain == domain and wanted.suits(one)]
     if domain == "light":
         return _choose(replace(phrase, name=("light",), nouns=("light",), plural=True), wanted, context)
     suitable = [one for one in everywhere if phrase.areas is None or one.area in phrase.areas]
-    if domain == "climate" and not suitable and phrase.areas == {context.area}:
+    if domain == "climate" and not suitable and _is_here(phrase, context):
         suitable = everywhere
     if not suitable:
         return refuse("I know of no device there that can do that.", "no such device") if everywhere else None

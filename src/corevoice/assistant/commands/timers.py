@@ -12,7 +12,10 @@ from corevoice.assistant.commands.words import Word, Words, as_written, find, fi
 
 # In these templates SPAN stands for a length of time.
 _TIMER = "(timer | countdown)"
-_SET = "[(set [up] | start | create | make | begin | put [on] | run | add | want | get | give | do) [me | us]] [a | an | the | my | another] [new | second]"
+_SET = (
+    "[(set [up] | start | create | make | begin | put [on] | run | add | want | get | give | do) [me | us]] [a "
+    "| an | the | my | another] [new | second]"
+)
 _CALLED = "([and] (call | name | label) it | called | named | labelled | labeled | for [the | my])"
 _START = (
     f"{_SET} SPAN {_TIMER} [on] [{_CALLED} $name]",
@@ -25,7 +28,7 @@ _START = (
     "[set | put] SPAN on the clock",
 )
 _UNFINISHED = (f"{_SET} {_TIMER} [{_CALLED} $name]", f"{_SET} $name {_TIMER}")
-_LEFT = "[is | is there | do i have | do we have | have i got | have we got] [left | remaining | remains | to go]"
+_LEFT = "[is | are | is there | do i have | do we have | have i got | have we got] [left | remaining | remains | to go]"
 _OF_ONE = (
     ("timer_add", "(add [on] | put) [another | an extra] (SPAN [more] | MORE) (to | on | onto) $timer"),
     ("timer_add", "(add [on] [another | an extra] (SPAN [more] | MORE) | give (it | me) another SPAN)"),
@@ -37,7 +40,10 @@ _OF_ONE = (
     ("shorten", "(shorten | reduce | decrease) $timer by SPAN"),
     (
         "timer_cancel",
-        "(cancel | stop | delete | remove | clear | kill | end | dismiss | scrap | forget [about] | get rid of | (turn | switch | shut) off) $timer",
+        (
+            "(cancel | stop | delete | remove | clear | kill | end | dismiss | scrap | forget [about] | get rid of "
+            "| (turn | switch | shut) off) $timer"
+        ),
     ),
     ("timer_cancel", "(turn | switch | shut) $timer off"),
     ("timer_pause", "(pause | hold | freeze | suspend) $timer"),
@@ -45,7 +51,12 @@ _OF_ONE = (
     ("timer_resume", "(resume | unpause | continue | unfreeze | carry on with) $timer"),
     (
         "timer_status",
-        f"(how (long | much time | much longer | much | many (minutes | seconds)) {_LEFT} | [what is] [the] (time (left | remaining) | remaining time) | what is left) [(on | for | in | of | until | till | before) $timer [is (done | up | ready | finished) | goes off | ends | finishes | rings]]",
+        (
+            f"(how (long | much time | much times | much longer | much | many (minutes | seconds)) {_LEFT} "
+            "| [what is] [the] (time (left | remaining) | remaining time) | what is left) [(on | for | in | of "
+            "| until | till | before) $timer [is (done | up | ready | finished) | goes off | ends | finishes "
+            "| rings]]"
+        ),
     ),
     ("timer_status", "how (long | much time | much longer) (has | does | is) $timer [got | have] [left | to go]"),
     ("timer_status", "(how is | where is | what is) $timer [doing | going | at | looking | coming along | on]"),
@@ -58,9 +69,12 @@ _OF_ONE = (
     ("timer_status", "$timer status"),
 )
 _LIST = (
-    "((list | show [me] | read [me] | tell me | check | what are) [all] [of] [the | my] [running | active | current] timers "
-    "| (what | which | how many) timers [are [there] | do (i | we) have | have (i | we) got] [running | set | on | going | active] "
-    "| [are there | is there | do (i | we) have | have (i | we) got | are] (any | a) (timers | timer) (running | set | on | going | active) "
+    "((list | show [me] | read [me] | tell me | check | what are) [all] [of] [the | my] [running | active "
+    "| current] timers "
+    "| (what | which | how many) timers [are [there] | do (i | we) have | have (i | we) got] [running | set | on "
+    "| going | active] "
+    "| [are there | is there | do (i | we) have | have (i | we) got | are] (any | a) (timers | timer) (running "
+    "| set | on | going | active) "
     "| (are there | do (i | we) have | have (i | we) got) any timers)"
 )
 _NOT_IN_A_NAME = (
@@ -68,7 +82,8 @@ _NOT_IN_A_NAME = (
     | QUESTION_WORDS
     | SUBJECTS
     | word_set(
-        "a an the my and then to for of in on at by timer timers SPAN MORE me us all this that percent degrees now reset restart "
+        "a an the my and then to for of in on at by timer timers SPAN MORE me us all this that percent degrees now "
+        "reset restart "
         "delete remove clear end check second seconds minute minutes hour hours setting starting too"
     )
 )
@@ -81,8 +96,9 @@ def timer_command(words: Words, context: Context) -> Understanding | None:
     if fits(_LIST, words):
         return act(Action("timer_list"))
     for action, template in _OF_ONE:
-        if (slots := match(template, marked)) is not None:
-            change = None if seconds is None or "SPAN" not in template else -seconds if action == "shorten" else seconds
+        changes = "SPAN" in template
+        if (slots := match(template, marked if changes else words)) is not None:
+            change = None if seconds is None or not changes else -seconds if action == "shorten" else seconds
             if found := _about_one(action, slots.get("timer", ()), change, words, context):
                 return found
     plain = tuple(word._replace(text="SPAN") if word.text == "MORE" else word for word in marked)
@@ -143,15 +159,11 @@ def _about_one(action: str, said: Words, seconds: float | None, words: Words, co
             return None
         names = [name for name in context.timers if name]
         if action != "timer_status" and len(names) == len(context.timers) > 1:
-            opening = {
-                "timer_add": f"{'add' if (value or 0) > 0 else 'take'} {abs(value or 0)} seconds {'to' if (value or 0) > 0 else 'off'}"
-            }
-            return ask(
-                f"Which timer: {listed(names, 'or')}?",
-                "several timers",
-                joint=opening.get(action, action.removeprefix("timer_")),
-            )
+            return ask(f"Which timer: {listed(names, 'or')}?", "several timers", joint=_opening(action, value))
         return act(Action(action, value=value))
+    marked, length = _marked(said)
+    if length and fits(f"[the | my] SPAN {_TIMER}", marked):  # one without a name goes by its length
+        return act(Action(action, value=value, name=f"{tidy(length)} seconds"))
     slots = match(f"[the | my] {_TIMER} (for | called | named) [the | my] $name", said) or match(
         f"[the | my] $name [{_TIMER} | one]", said
     )
@@ -162,6 +174,13 @@ def _about_one(action: str, said: Words, seconds: float | None, words: Words, co
     if certain and name and _is_a_name(name):
         return refuse(f"There is no {as_written(name)} timer.", "no such timer")
     return None
+
+
+def _opening(action: str, seconds: float | None) -> str:
+    """The command again, up to the timer's name."""
+    if seconds is None:
+        return action.removeprefix("timer_")
+    return f"add {seconds} seconds to" if seconds > 0 else f"take {-seconds} seconds off"
 
 
 def _running(name: Words, by_sound: bool, context: Context) -> str | None:

@@ -14,13 +14,14 @@ from corevoice.assistant.commands.courtesy import (
     without_afterthought,
 )
 from corevoice.assistant.commands.hedges import hedge, mood
-from corevoice.assistant.commands.names import names_of, stem
+from corevoice.assistant.commands.names import names_of, stem, stems
+from corevoice.assistant.commands.numbers import TENS
 from corevoice.assistant.commands.repair import COMMON, repaired
 from corevoice.assistant.commands.result import Pending, Understanding, listed
 from corevoice.assistant.commands.sentence import read_sentence, remembering
 from corevoice.assistant.commands.targets import among
 from corevoice.assistant.commands.vocabulary import PLACES, THINGS, VERBS
-from corevoice.assistant.commands.words import Words, find, fits, leading, split_words
+from corevoice.assistant.commands.words import Words, find, fits, leading, split_words, texts
 from corevoice.assistant.home import Home
 
 _MOST_CHARACTERS = 500
@@ -84,15 +85,23 @@ def is_complete(
     if text.rstrip().endswith((",", "...", "…", "-", "—")):
         return False
     found = understand(text, home, area, timers=timers, previous=previous)
-    return found.outcome == "act" and not found.reason and not any(one.action in _OPEN_ENDED for one in found.actions)
+    if found.outcome != "act" or found.reason or any(action.action in _OPEN_ENDED for action in found.actions):
+        return False
+    said, names = stems(texts(split_words(text))), names_of(home)
+    before_its_noun = said[-1:] in names.places and not names.heads.intersection(said)  # "turn off the kitchen"
+    return not (before_its_noun or said[-1] in TENS or said[-1] in map(str, range(20, 100, 10)))  # "twenty" … "five"
 
 
 def _read(words: Words, context: Context) -> Understanding:
-    ending = find(TAKEN_BACK, words, at_end=True)
+    ending = (
+        None if context.mentioned_timer and fits("cancel (it | that)", words) else find(TAKEN_BACK, words, at_end=True)
+    )
     if ending and (
-        not ending[0] or words[ending[0]].after_pause or (ending[1] - ending[0] > 1 and words[0].text != "play")
+        not ending[0] or words[ending[0]].after_pause or (ending[1] - ending[0] > 1 and not words[-1].written.istitle())
     ):
         return Understanding("ignore", reply="Okay.", reason="taken back")
+    if fits("[oh] (shut up | [be] quiet | shush | hush | [that is] enough)", words):
+        return Understanding("ignore", reason="told to be quiet")
     if found := read_sentence(words, context):
         return found
     core = without_afterthought(bare(words))
@@ -110,7 +119,12 @@ def _answered(words: Words, pending: Pending, context: Context) -> Understanding
         if not (picked := pending.choices if agreed else among(answer, pending.choices, context)):
             return None
         chosen, answer = pending.chosen.union(picked), ()
-    elif answer[0].text in VERBS or hedge(answer) or fits(ACKNOWLEDGEMENT, answer) or mood(answer):
+    elif (
+        answer[0].text in VERBS
+        or hedge(answer) not in (None, "duration")
+        or fits(ACKNOWLEDGEMENT, answer)
+        or mood(answer)
+    ):
         return None
     else:
         chosen, answer = pending.chosen, answer[leading("[make it] [for | to] [about]", answer[:-1]) :]

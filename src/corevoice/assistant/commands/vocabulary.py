@@ -5,7 +5,8 @@ from corevoice.assistant.commands.words import word_set
 DETERMINERS = word_set("the my our that this those these")
 VERBS = word_set(
     "turn switch put set make change adjust flip flick bring dim brighten darken raise lower increase decrease reduce "
-    "bump crank boost open close shut lock unlock start stop pause resume play skip mute unmute add cancel run activate "
+    "bump crank boost open close shut lock unlock start stop pause resume play skip mute unmute add cancel run "
+    "activate "
     "enable disable deactivate kill send dock toggle draw stick extend"
 )
 GERUNDS = {
@@ -30,7 +31,8 @@ PLACES = OUTDOORS | word_set(
 THINGS = word_set(
     "light lamp fan heater heating radiator boiler furnace fire fireplace oven stove hob cooker grill kettle toaster "
     "microwave fridge freezer dishwasher washer dryer iron tap water gas power alarm camera doorbell bell phone laptop "
-    "computer printer router wifi internet tv radio projector console xbox playstation speaker pump charger plug socket "
+    "computer printer router wifi internet tv radio projector console xbox playstation speaker pump charger plug "
+    "socket "
     "humidifier dehumidifier purifier mower sprinkler hose fountain gate door window blind curtain shutter awning lock "
     "safe vacuum thermostat ac machine blanket candle torch tree tank vent engine monitor screen clock lid lot pan tea"
 )

@@ -21,12 +21,14 @@ Words = tuple[Word, ...]
 
 _PAUSE = re.compile(r"[,;:!?…—–\n]|\.\s|\s-|-\s")
 _TOKEN = re.compile(
-    r"(?:(?<![\w%°-])[-−])?(?:\d+(?:[.:/]\d+|,\d+)*|(?<![\w.])\.\d+)|(?:[^\W\d_]\.){2,}|[^\W\d_]+(?:'[^\W\d_]+)*|[%°&+]|[^\W\d_]"
+    r"(?:(?<![\w%°-])[-−])?(?:\d+(?:[.:/]\d+|,\d+)*|(?<![\w.])\.\d+)"  # -3, 19.5, 7:30
+    r"|(?:[^\W\d_]\.){2,}|[^\W\d_]+(?:'[^\W\d_]+)*|[%°&+]"  # L.E.D., don't
 )
 _SPELLINGS = {
     "%": "percent", "°": "degrees", "&": "and", "+": "plus", "colour": "color", "favour": "favor", "ok": "okay",
     "grey": "gray", "whats": "what is", "hows": "how is", "wheres": "where is", "whos": "who is", "thats": "that is",
-    "its": "it is", "im": "i am", "id": "i would", "ive": "i have", "itd": "it would", "thatd": "that would", "youd": "you would",
+    "its": "it is", "im": "i am", "id": "i would", "ive": "i have", "itd": "it would",
+    "thatd": "that would", "youd": "you would", "longs": "long is",
     "youre": "you are", "lets": "let us", "theres": "there is", "wanna": "want to", "gonna": "going to",
     "gimme": "give me", "nevermind": "never mind", "pls": "please", "u": "you", "ya": "you", "cannot": "cant",
     "mins": "minutes", "min": "minute", "secs": "seconds", "sec": "second", "hrs": "hours", "hr": "hour",

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+from command_sets import DATA, HOMES
+
+from corevoice import InputError
+from corevoice.assistant.home import Home, read_home
+
+LAMP = {"entity_id": "light.lamp", "name": "Lamp"}
+
+
+@pytest.mark.parametrize("name", HOMES)
+def test_a_stored_home_survives_writing_and_reading(name):
+    assert Home.from_json(HOMES[name].to_json()) == HOMES[name]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_another_encoding_is_the_same_home(tmp_path, encoding):
+    text = (DATA / "ranch.json").read_text(encoding="utf-8")
+    (tmp_path / "home.json").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert read_home(tmp_path / "home.json") == HOMES["ranch"]
+
+
+def test_a_key_in_capitals_still_hides_an_entity():
+    assert Home.from_json({"entities": [{**LAMP, "Exposed": False}]}).exposed == {}
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ([], "no list of entities"),
+        ({"version": 2, "entities": []}, "has version 2.*Upgrade"),
+        ({"entities": [{**LAMP, "exposed": "false"}]}, "item 1 of entities: exposed must be true or false"),
+        ({"entities": [{"name": "Lamp"}]}, "has no entity_id"),
+        ({"entities": [{**LAMP, "entity_id": "lamp"}]}, "must be like light.desk_lamp"),
+        ({"entities": [LAMP, LAMP]}, "'light.lamp' twice"),
+        ({"entities": [{**LAMP, "aliases": "big light"}]}, "aliases must be a list"),
+        ({"entities": [{**LAMP, "area": "dne"}], "areas": [{"id": "den", "name": "Den"}]}, "Did you mean 'den'"),
+        ({"entities": ["lamp"]}, "must be an object"),
+    ],
+)
+def test_a_bad_home_is_refused_with_its_cause(tmp_path, document, message):
+    (tmp_path / "home.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match=message):
+        read_home(tmp_path / "home.json")
