@@ -26,6 +26,7 @@ async def events_of(samples, phrase, asr):
     async def recognise(audio):
         return asr.transcribe(audio, "en", [phrase, *NAMES])
 
+    samples = np.pad(samples, (0, 2 * RATE))  # the room falls silent in the end
     ear, block = Ear(WakePhrase(phrase), recognise), RATE // 20
     return [event for first in range(0, len(samples), block) for event in await ear.hear(samples[first:][:block])]
 
@@ -63,7 +64,7 @@ def over_talk(lines, threads):
         bed = np.concatenate([clip.samples[RATE // 3 : -RATE // 3] / clip.samples.std() for clip in clips])
         samples = np.pad(speech, (4 * RATE, 2 * RATE))
         samples += np.resize(bed, len(samples)) * speech.std() * 10 ** (-10 / 20)
-        yield f"{voice}, {text!r}", np.pad(samples, (0, 2 * RATE)), command
+        yield f"{voice}, {text!r}", samples, command
 
 
 def measure(phrase, asr, threads, step):

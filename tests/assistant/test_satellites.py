@@ -224,9 +224,10 @@ def test_wyoming_recognition_has_the_command_however_late_the_detection(server, 
     assert detection.data["name"] == "mine" and transcript.data["text"].lower() == "turn off the desk lamp."
 
 
-def test_wyoming_without_a_wake_phrase(server):
+def test_wyoming_clips_are_read_whole_and_a_live_stream_is_ended(server):
     miss = asyncio.run(wyoming(server, wake.Detect(), scene("Hey Patrick."), ["detection", "not-detected"], stop=True))
-    assert miss.type == "not-detected"
+    clip = asyncio.run(wyoming(server, wake.Detect(), scene(LIGHT_ON), ["detection", "not-detected"], stop=True))
+    assert (miss.type, clip.type) == ("not-detected", "detection")
     request, sound = asr.Transcribe(language="en"), scene("What time is it?", 2, "Thank you.", 30)
     assert "Thank" in asyncio.run(wyoming(server, request, sound[: 6 * RATE], ["transcript"], stop=True)).data["text"]
     sound = scene("What time is it?", 30)

@@ -158,9 +158,9 @@ class Ear:
 
     async def _read(self, utterance: _Utterance, cut: bool = False) -> None:
         words = await self._words(utterance.start, min(self.time, utterance.last + _LEAD))
-        verdict = self._judge.verdict(
-            words, utterance.start if utterance.continues else None, self.time if cut else None
-        )
+        if self._utterance is not utterance:
+            return  # it was forgotten meanwhile
+        verdict = self._judge.verdict(words, utterance.continues, self.time if cut else None)
         utterance.read, before = utterance.last, (utterance.called, _gist(utterance.command))
         if verdict.match and not verdict.reason:
             if utterance.called is None:

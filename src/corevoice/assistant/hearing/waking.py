@@ -41,15 +41,15 @@ class Judge:
         self._phrase, self._tape, self._voice = phrase, tape, voice
         self._tolerance, self._strictness = _TOLERANCE * (0.25 + 1.5 * sensitivity), 3 ** (1 - 2 * sensitivity)
 
-    def verdict(self, words: Sequence[Word], cut_from: float | None = None, cut_at: float | None = None) -> Verdict:
-        """`cut_from` and `cut_at` are where the audio begins and ends, if that is in the middle of speech."""
+    def verdict(self, words: Sequence[Word], continues: bool = False, cut_at: float | None = None) -> Verdict:
+        """With `continues` the audio begins in the middle of speech, and with `cut_at` it ends so, at that time."""
         verdict = Verdict(words, None, "The wake phrase was not heard.")
         interrupts = bool(words) and self._voice.overlaps(words[0].start, words[-1].end)
         for match in self._phrase.matches(words, self._tolerance, name_alone=interrupts):
-            if cut_from is not None and words[match.first].start < cut_from + _UNFINISHED:
-                continue  # the window before this one had it whole
-            if cut_at is not None and words[match.end - 1].end > cut_at - _UNFINISHED:
-                continue  # and the next will
+            if continues and match.first == 0 and _runs_on(words, match):
+                continue  # it only seems to open a sentence
+            if cut_at is not None and match.end == len(words) and words[-1].end > cut_at - _UNFINISHED:
+                continue  # the next window will have it whole
             if not (verdict := Verdict(words, match, self._objection(words, match))).reason:
                 break
         return verdict

@@ -178,6 +178,7 @@ class Satellite:
         self._ear.voice.text = text = " ".join(alarm.text for alarm in self._alarms)
         self._outlet.tell("reply", text=text)
         message: list[Audio] | None = None
+        told = False
         while True:
             try:
                 await self._outlet.play(_each(tones.bell()))
@@ -186,7 +187,9 @@ class Satellite:
                     message += [chunk async for chunk in self._spoken(text)]
                 await self._outlet.play(_each(*message))
             except Error as error:
-                self._report(error)
+                if not told:
+                    self._report(error)
+                told = True
             await asyncio.sleep(_BETWEEN_RINGS)
 
     def _interrupt(self) -> None:

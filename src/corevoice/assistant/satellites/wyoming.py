@@ -31,7 +31,7 @@ from corevoice.text.language_names import language_code
 
 WAKE_MODEL = "wake_phrase"  # whatever the phrase is, so that changing it breaks no pipeline
 
-_HANDOVER_SECONDS = 4.0
+_HANDOVER_SECONDS = 3.0
 _CLOSING_SECONDS = 10  # of silence after a stream's end, which ends any utterance
 _AHEAD_SECONDS = 10.0  # of the clock, which shows that the sound is a recording and not a microphone
 
@@ -81,27 +81,31 @@ class _Wake(WyomingService):
     async def answer(self, request: Request, client: Client) -> None:
         name = next((name for name in field(request, "names", list, []) if isinstance(name, str)), WAKE_MODEL)
         stream, ended = self._stream(), False
+        handover: _Handover | None = None
 
         async def feed() -> None:
             nonlocal ended
             async for samples in client.audio(request, endless=True):
                 await stream.listening.backlog.put(samples)
-            await stream.end()
             ended = True
+            if not (handover and handover.stream is stream):
+                await stream.end()
 
         async def detect() -> None:
-            nonlocal stream
-            earlier, detected = 0.0, False  # the seconds that earlier ears took
+            nonlocal stream, handover
+            earlier = 0.0  # the seconds that earlier ears took
             while event := await stream.next():
-                if isinstance(event, Woke):
-                    handover, detected = self._offer(stream, client.host), True
-                    await client.send(wake.Detection(name, round(1000 * (earlier + stream.listening.ear.time))))
+                if not isinstance(event, Woke):
+                    continue
+                handover = None if ended else self._offer(stream, client.host)  # no command follows a mere clip
+                await client.send(wake.Detection(name, round(1000 * (earlier + stream.listening.ear.time))))
+                if handover:
                     with suppress(TimeoutError):  # the sound that is on its way still belongs to the command
-                        await asyncio.wait_for(handover.taken.wait(), 0 if ended else _HANDOVER_SECONDS)
-                    if ended:
-                        return
-                    earlier, stream = earlier + stream.listening.backlog.time, self._stream()
-            if not detected:
+                        await asyncio.wait_for(handover.taken.wait(), _HANDOVER_SECONDS)
+                if ended:
+                    return
+                earlier, stream = earlier + stream.listening.backlog.time, self._stream()
+            if not handover:
                 await client.send(wake.NotDetected())
 
         await alongside(detect(), feed())
@@ -163,7 +167,6 @@ class _CommandRecognition(Recognition):
             await client.send(asr.Transcript(event.text if isinstance(event, Command) else "", language=language))
             await client.send(asr.TranscriptStop())
 
-        stream.has_ended = False
         await client.send(asr.TranscriptStart(language=language))
         await alongside(report(), feed())
 
