@@ -57,7 +57,7 @@ def long_request(kind, sentence):
 
 @pytest.fixture
 def passes(monkeypatch):
-    """The job behind each pass of a model. The time stands still, so that a busy machine changes no order."""
+    """The job behind each pass of a model."""
     found = []
 
     def noting(function):
@@ -72,7 +72,7 @@ def passes(monkeypatch):
 @pytest.mark.parametrize("kind", ["streamed speech", "whole speech", "streamed text", "whole text"])
 def test_a_short_request_passes_a_long_one_and_leaving_stops_the_work(server, sentence, passes, monkeypatch, kind):
     service, before = server.service, []
-    monkeypatch.setattr(service.scheduler, "_clock", lambda: 0.0)
+    monkeypatch.setattr(service.scheduler, "_clock", lambda: 0.0)  # so that a busy machine changes no order
     queue = service.scheduler.queue
     with sent(server, **long_request(kind, sentence)):
         long = wait_until(lambda: passes)[0]
