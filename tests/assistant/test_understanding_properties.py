@@ -113,6 +113,11 @@ def test_an_unknown_word_in_a_name_never_widens_to_the_room():
     assert [text for text in texts if understand(text, HOME).actions] == []
 
 
+def test_a_lone_word_is_not_bent_into_a_name():
+    words = ["science", "country", "rating", "cards", "downloads", "cover", "learning", "writing", "states"]
+    assert [word for word in words if understand(f"Turn off the {word}.", HOME).actions] == []
+
+
 def test_an_unexposed_entity_is_never_named():
     chance = random.Random(1)
     for _ in range(5):

@@ -148,7 +148,21 @@ def _edits(said: Texts, names: Names) -> Iterator[_Edit]:
             if len(heard) == 1 and (not strange or heard[0] in _EVERYDAY):
                 continue
             for cost, meant in _sound_alikes(heard, strange, sounds, names):
-                yield _Edit(cost, start, end, meant)
+                beside = stems((*said[max(start - 1, 0) : start], *said[end : end + 1]))
+                if (
+                    meant[0] in _KEYWORDS.values()
+                    or names.known.intersection(beside)
+                    or _stands_alone(meant, cost, names)
+                ):
+                    yield _Edit(cost, start, end, meant)
+
+
+def _stands_alone(meant: Texts, cost: float, names: Names) -> bool:
+    """With no word of a name beside it to vouch for it, a guess must be a whole name, and very near."""
+    name = stems(meant)
+    place = name in names.places and (*name, "room") not in names.places
+    whole = name in names.entities or place or name[-1] in names.heads
+    return whole and cost <= (0.6 if len(joined_sound(meant)) >= 7 else OTHER_VOWEL)
 
 
 def _sound_alikes(heard: Texts, strange: list[str], sounds: list[str], names: Names) -> Iterator[tuple[float, Texts]]:
