@@ -220,13 +220,19 @@ class Service:
         outlet = Outlet[Any](ticket := Ticket(self.scheduler), inbox.end if inbox else None)
         (tickets := self._own if own else self._requests).add(ticket)
 
+        def in_turn() -> None:
+            with self._lease(spec) as loaded, self.scheduler.turn(ticket):
+                job(loaded, outlet.send)
+
         def run() -> None:
             failure: BaseException | None = None
             try:
-                with self._lease(spec) as loaded, self.scheduler.turn(ticket):
-                    job(loaded, outlet.send)
+                in_turn()
             except Stopped:
                 failure = Error("The work was stopped before its end. Try again.")
+            except Error as error:  # a refusal needs no traceback, which would keep an unloaded model in memory
+                failure = error.with_traceback(None)
+                failure.__cause__ = failure.__context__ = None
             except BaseException as error:
                 failure = error
             tickets.discard(ticket)
