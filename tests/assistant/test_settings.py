@@ -47,8 +47,9 @@ def path(tmp_path):
         TEXT.replace("false", "no").replace("2.5", '"2.5"').replace('"3"', "3").encode(),
         TEXT.replace("wake_phrase", "Wake-Phrase").replace("[home_assistant]", "[Home_Assistant]").encode(),
         TEXT.replace(TOKEN, f" Bearer {TOKEN} ").replace("version = 1", "").encode(),
+        f"```toml\n{TEXT}```".replace("Hey ", "Hey\xa0").encode(),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_is_read_however_it_was_saved(path, saved):
     path.write_bytes(saved)

@@ -83,6 +83,26 @@ def test_it_asks_which_timer(talk, answer, left):
     assert labels(talk) == left
 
 
+def test_timers_of_one_length_are_told_apart_by_the_time_left(talk):
+    talk.timers.start(120)
+    talk.now += 30
+    second = talk.timers.start(120)
+    assert (
+        talk("cancel the timer")
+        == "Which one: the first with 1 minute and 30 seconds left or the second with 2 minutes left?"
+    )
+    talk("the first")
+    assert talk.timers.all() == [second]
+
+
+def test_a_timer_is_named_by_its_length(talk):
+    talk.timers.start(600)
+    talk.timers.start(5400, "roast")
+    assert talk("cancel the five minute timer") == "There is no 5 minute timer."
+    assert talk("pause the 90 minute timer").startswith("Paused the roast timer")
+    assert talk("cancel the ten minute timer") == "Cancelled the 10 minute timer."
+
+
 @pytest.mark.parametrize("has_ended", [False, True])
 @pytest.mark.parametrize("words", ["stop", "stop the timer", "cancel the timer"])
 def test_stop_means_the_timer_that_rings(talk, words, has_ended):

@@ -1,12 +1,15 @@
 """`corevoice assistant run`, set up as the wizard does it, with a real Home Assistant."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 from dialogues import ScriptedModel, calls
 from serving import free_port, serving_process, wait_until
+
+from corevoice.assistant.settings_file import SettingsFile
 
 API = "/assistant/api"
 
@@ -24,6 +27,7 @@ def server(hass, tmp_path_factory):
         server.file, server.wyoming_port = file, port
         yield server
         assert hass.token not in server.log()
+    shutil.rmtree(SettingsFile(file).folder)
 
 
 def say(server, text):

@@ -27,7 +27,7 @@ MOST_CHARACTERS = 1000
 
 _DEVICE = re.compile(
     r"(?i)\b(?:(?:turn|switch)\b.*\b(?:on|off|up|down)|lights?|lamps?|(?:un)?lock(?:ed)?|doors?|blinds?|curtains?|garage"
-    r"|heating|thermostat|temperature|fan|music|volume|tv|vacuum|scene|weather|(?:shopping|to.?do) list)\b"
+    r"|heating|thermostat|temperature|fan|music|^play some|volume|tv|vacuum|scene|weather|(?:shopping|to.?do) list)\b"
 )
 
 
@@ -132,6 +132,8 @@ class Conversation:
             reply.say("That wasn't a clear yes, so I did nothing.")
         elif context.llm_said.endswith("?") and (answer := short_answer(turn.heard)):
             await self._consult(reply, may_act=answer == "yes", not_for_now=False)
+        elif outcome == "pass" and short_answer(turn.heard):
+            turn.decision, turn.reason = "cancelled", "nothing to answer or stop"
         elif outcome == "ignore":
             turn.decision = "cancelled"
             reply.say("" if overheard else understood.reply)

@@ -1,6 +1,5 @@
 """The conversation agent that Home Assistant's own satellites reach over Wyoming."""
 
-
 from wyoming.event import Event
 from wyoming.handle import Handled, NotHandled
 from wyoming.info import HandleModel, HandleProgram, Info

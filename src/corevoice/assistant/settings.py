@@ -142,7 +142,7 @@ def _text(name: str, value: object) -> str:
     """No message here quotes the value, which may be a secret."""
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise InputError(f"{name} must be text in quotes.")
-    text = unicodedata.normalize("NFC", str(value)).replace("\r\n", "\n").strip()
+    text = unicodedata.normalize("NFC", str(value)).replace("\r\n", "\n").replace("\xa0", " ").strip()
     if len(text) > _LONGEST_TEXT or re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]", text):
         raise InputError(f"{name} must be plain text of at most {_LONGEST_TEXT} characters.")
     if name.endswith(".token"):

@@ -136,6 +136,8 @@ class SettingsFile:
 
 def _mended(line: str) -> str:
     """Undoes what editors and habit do to TOML: curled quotes, no-break spaces, True, 1,5 and a Windows path."""
+    if line.startswith("```"):  # pasted with the fence of a web page's example
+        return ""
     line = re.sub(r"^[^\"'“‘]*", lambda start: start[0].replace("\xa0", " "), line).rstrip("\xa0")
     if not (setting := re.fullmatch(r"(\s*[\w.-]+\s*=\s*)(.*?)(\s+#[^\"'”’]*|\s*)", line)):
         return line

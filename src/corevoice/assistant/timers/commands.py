@@ -7,13 +7,13 @@ from corevoice.assistant.actions import ALL_TIMERS, LONGEST_TIMER, Action
 from corevoice.assistant.commands.result import listed
 from corevoice.assistant.history import Result
 from corevoice.assistant.timers.store import Timer, Timers
-from corevoice.assistant.timers.wording import duration
-from corevoice.text.spoken.numerals import cardinal
+from corevoice.assistant.timers.wording import duration, length_as_name
+from corevoice.text.spoken.numerals import cardinal, ordinal
 
 MOST_TIMERS = 100
 
 _FILLERS = frozenset({"the", "my", "a", "an", "and", "timer", "please", "for", "called", "of", "them", "um", "uh"})
-_PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
+_PLACES = {ordinal(index + 1): index for index in range(19)} | {"last": -1}
 
 
 class WhichTimer(Exception):
@@ -23,8 +23,8 @@ class WhichTimer(Exception):
         self.action, self.choices = action, choices
         names = [f"the {timer.label}" for timer in choices]
         if len(set(names)) < len(names):
-            names = [f"the {timer.label} with {duration(timer.remaining(now), 1)} left" for timer in choices]
-            names[:2] = f"the first, {names[0]}", f"the second, {names[1]}"
+            left = [duration(timer.remaining(now), 2) for timer in choices]
+            names = [f"the {ordinal(place)} with {time} left" for place, time in enumerate(left, 1)]
         self.question = f"Which one: {listed(names, 'or')}?"
 
     def answered_by(self, text: str) -> Sequence[Timer]:
@@ -49,7 +49,7 @@ def perform(action: Action, timers: Timers, room: str | None, chosen: Sequence[T
         meant = _called(action.name, present) if action.name else present
     reads = action.action in ("timer_status", "timer_list")
     if not meant:
-        missing = f"There is no {action.name} timer." if action.name else "There are no timers."
+        missing = f"There is no {_as_said(action.name)} timer." if action.name else "There are no timers."
         return Result(action, "done" if reads else "failed", "That timer has ended." if chosen else missing)
     if reads:
         return Result(action, "done", " ".join(_status(timer, timers.now()) for timer in meant))
@@ -112,9 +112,15 @@ def _status(timer: Timer, now: float) -> str:
 
 
 def _called(name: str, timers: Sequence[Timer]) -> list[Timer]:
-    wanted = _words(name)
+    wanted = _words(_as_said(name))
     by_name = [timer for timer in timers if timer.name and _words(timer.name) == wanted]
     return by_name or [timer for timer in timers if _words(duration(timer.seconds)) == wanted]
+
+
+def _as_said(name: str) -> str:
+    """The fast path names a timer by its length as "600 seconds"."""
+    length = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) seconds", name)
+    return length_as_name(float(length[1])) if length else name
 
 
 def _words(text: str) -> list[str]:
