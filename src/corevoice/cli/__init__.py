@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from corevoice._errors import Error, InputError
-from corevoice.cli import models, phonemes, reports, say, terminal, transcribe
+from corevoice.cli import (
+    assistant,
+    audit,
+    batch,
+    models,
+    phonemes,
+    reports,
+    say,
+    serve,
+    sovits_servers,
+    terminal,
+    transcribe,
+)
 from corevoice.cli.text_arguments import shielded
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
@@ -19,6 +31,13 @@ app.add_typer(models.voices_app, name="voices")
 app.add_typer(models.app, name="models")
 app.command()(reports.doctor)
 app.command()(reports.bench)
+app.command()(audit.audit)
+app.command()(audit.tune)
+app.command()(serve.serve)
+app.command("gpt-sovits-api-v2")(sovits_servers.api_v2)
+app.command("gpt-sovits-api")(sovits_servers.api)
+app.add_typer(assistant.app, name="assistant")
+app.command()(batch.batch)
 
 
 @app.callback(invoke_without_command=True)
