@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Users' files: read within a limit, and written whole or not at all."""
 
 import errno
 import os
@@ -40,6 +40,18 @@ def atomic_write(path: Path, private: bool = False) -> Iterator[BinaryIO]:
 def reason(error: OSError) -> str:
     """The system's words for `error`, without its number or the name of a temporary file."""
     return (error.strerror or str(error)).rstrip(".")
+
+
+def read_limited(path: Path, limit: int, what: str) -> bytes:
+    """All of a file that should be `what`, such as "a lexicon", and at most `limit` bytes. It may be a pipe."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {reason(error)}. Give the path of {what}.") from error
+    if len(data) > limit:
+        raise InputError(f"{path} is over the limit of {limit // 10**6} MB for {what}. Give a smaller one.")
+    return data
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from corevoice._errors import InputError
-from corevoice._files import reason
+from corevoice._files import read_limited, reason
 from corevoice.batch.names import id_from
 from corevoice.batch.records import Record, read_records
 from corevoice.text.decoding import decode_text
@@ -41,13 +41,7 @@ class Row:
 
 def read_manifest(path: Path, encoding: str | None = None, preferred: Kind | None = None) -> list[Row]:
     """`preferred` decides for a row that has both a text and a recording."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_MANIFEST + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {reason(error)}. Give a manifest or a folder.") from error
-    if len(data) > LARGEST_MANIFEST:
-        raise InputError(f"{path} is over the limit of {LARGEST_MANIFEST // 10**6} MB for a manifest. Split it.")
+    data = read_limited(path, LARGEST_MANIFEST, "a manifest")
     text = decode_text(data, str(path), encoding)
     rows = [_row(record, path.parent, preferred) for record in (read_records(text, str(path)) if text.strip() else ())]
     if not rows:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from corevoice._errors import InputError
+from corevoice._files import read_limited
 from corevoice.text.decoding import decode_text
 from corevoice.text.piper_frontend import PiperFrontend
 from corevoice.text.user_lexicon import UserLexicon
@@ -126,13 +127,7 @@ class _Fields:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            with path.open("rb") as file:
-                data = file.read(_LARGEST_FILE + 1)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}. {_CURE}") from error
-        if len(data) > _LARGEST_FILE:
-            raise InputError(f"{path} is too large to be a Piper voice's settings. {_CURE}")
+        data = read_limited(path, _LARGEST_FILE, "a Piper voice's .onnx.json")
         text = decode_text(data, str(path))
         try:
             self.root = json.loads(text, parse_float=_number)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from corevoice._errors import InputError
+from corevoice._files import read_limited
 from corevoice.text.markup_characters import plain_character
 from corevoice.text.markup_text import Insert
 
@@ -89,13 +90,7 @@ def load_lexicon(source: str | os.PathLike[str] | Mapping[str, str]) -> UserLexi
     from corevoice.text.decoding import decode_text
 
     name = os.fspath(source)
-    try:
-        with Path(name).expanduser().open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read the lexicon {name}: {error.strerror}. Check the path.") from error
-    if len(data) > LARGEST_FILE:
-        raise InputError(f"{name} is over the limit of {LARGEST_FILE // 10**6} MB for a lexicon. Split it.")
+    data = read_limited(Path(name).expanduser(), LARGEST_FILE, "a lexicon")
     text = re.sub(r"(?m)^```\w*$", "", decode_text(data, name))  # as pasted from a chat
     is_json = re.match(r"\s*(?:\{|\[\s*[\[{\]])", text) or name.lower().endswith(".json")
     return UserLexicon(_json_entries(text, name) if is_json and text.strip() else _line_entries(text, name))

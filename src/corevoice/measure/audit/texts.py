@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from corevoice._errors import InputError
-from corevoice._files import reason
+from corevoice._files import read_limited
 from corevoice.text.decoding import decode_text
 
 _LARGEST_FILE = 20_000_000  # bytes
@@ -64,13 +64,7 @@ def built_in(language: str) -> tuple[str, ...]:
 
 
 def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {reason(error)}. Check the path and its permissions.") from error
-    if len(data) > _LARGEST_FILE:
-        raise InputError(f"{path} is larger than the limit of {_LARGEST_FILE // 10**6} MB. Give a part of it.")
+    data = read_limited(path, _LARGEST_FILE, "a text file")
     return decode_text(data, str(path))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from corevoice._errors import InputError
-from corevoice._files import reason
+from corevoice._files import read_limited
 from corevoice._reporting import log
 from corevoice.text.decoding import decode_text
 
@@ -53,13 +53,7 @@ def read_config(path: Path, encoding: str | None = None) -> dict[str, str]:
 
 
 def _parsed(path: Path, encoding: str | None) -> object:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {reason(error)}. Give -c the path of tts_infer.yaml.") from error
-    if len(data) > _LARGEST:
-        raise InputError(f"{path} is too large to be a tts_infer.yaml. Give -c that file.")
+    data = read_limited(path, _LARGEST, "a tts_infer.yaml")
     text = re.sub("[“”]", '"', decode_text(data, str(path), encoding).replace("\xa0", " "))
     text = re.sub(r"(?m)^```\w*$", "", text.replace("\t", "    "))
     text = re.sub(r'(?<=: )( *)"([^"\n]*)"', _with_plain_backslashes, text)
