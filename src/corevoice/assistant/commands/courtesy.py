@@ -109,7 +109,8 @@ def bare(words: Words) -> Words:
             if leading("to (hear | listen | know)", words[count:]) or words[count].text not in ("to", "you"):
                 words = (Word("want", ""), *words[count:])
                 break
-            if words[count].text == "to" and count + 1 < len(words):
+            own_errand = words[count - 1].text == "need"  # "I need to lock the door" asks nothing of us
+            if words[count].text == "to" and count + 1 < len(words) and not own_errand:
                 words = words[count + 1 :]
                 continue
         if slots := match("(make sure | ensure) [that] $thing (is | are) $state", words):
