@@ -1,8 +1,10 @@
 """Who may ask, and for how much."""
 
 import http.client
+import json
 import socket
 import subprocess
+from contextlib import ExitStack
 
 import media
 import numpy as np
@@ -135,6 +137,40 @@ def test_a_large_body_is_refused_before_its_end(strict, path, chunked):
     reply = connection.getresponse()
     assert reply.status == 413 and (b"--max-text" if "speech" in path else b"--max-upload") in reply.read()
     connection.close()
+
+
+@pytest.mark.parametrize("path", ["/v1/audio/transcriptions", "/studio/api/transcripts", "/studio/api/speech"])
+@pytest.mark.parametrize("name", [None, "a.wav"], ids=["fields", "files"])
+def test_a_form_cannot_fill_the_memory_with_small_parts(server, path, name):
+    reply = server.http.post(path, files=[(f"part{number}", (name, b"a")) for number in range(200)])
+    assert reply.status_code == 400 and "Too many" in reply.json()["error"]["message"]
+
+
+def test_captions_of_a_segment_without_words_are_refused(server):
+    segment = {"text": "a", "start": 0, "end": 1, "language": "en", "words": [], "support": {}, "looped": False}
+    heard = json.dumps({"format": "srt", "duration": 1, "segments": [segment]})
+    assert server.http.post("/studio/api/captions", files={"file": heard}).status_code == 400
+
+
+def test_a_connection_that_never_finishes_its_headers_is_closed():
+    whole = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with serving(lambda _: [], limits=Limits(stall_seconds=0.2)) as hasty, ExitStack() as stack:
+
+        def opened():
+            return stack.enter_context(socket.create_connection(("127.0.0.1", hasty.port), 20))
+
+        def is_healthy(connection):
+            connection.sendall(whole)
+            (reply := http.client.HTTPResponse(connection)).begin()
+            return b"healthy" in reply.read()
+
+        kept, cut_later = opened(), opened()
+        assert is_healthy(kept) and is_healthy(cut_later)
+        silent, cut = opened(), opened()
+        for connection in (cut, cut_later):
+            connection.sendall(whole[:30])
+        assert [connection.recv(1) for connection in (silent, cut, cut_later)] == [b""] * 3
+        assert is_healthy(kept)
 
 
 def test_the_limits_on_text_and_sound_are_named(strict):

@@ -27,6 +27,7 @@ from corevoice.server.settings import Settings
 _LAST_PIECE_SECONDS = 20.0  # the interpreter must not exit under a running kernel
 _LAST_WORDS_SECONDS = 2.0  # for answers whose work is done, or has just been stopped
 _LARGEST_MESSAGE = 1 << 22
+_TICKS_A_SECOND = 10  # uvicorn's
 
 
 def standard_parts(service: Service, wyoming_services: Sequence[wyoming.WyomingService] = ()) -> list[Part]:
@@ -79,6 +80,7 @@ class _Server(uvicorn.Server):
     def __init__(self, service: Service, config: uvicorn.Config) -> None:
         super().__init__(config)
         self._service, self._signals = service, 0
+        self._silent_since: dict[tuple[Any, Any], float] = {}  # by a connection and its last request
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -89,7 +91,18 @@ class _Server(uvicorn.Server):
         self._service.stop()
 
     async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_A_SECOND == 0:
+            self._close_stalled()
         return await super().on_tick(counter) or self._service.stopping.is_set()
+
+    def _close_stalled(self) -> None:
+        """uvicorn would wait for ever for a request's headers, and the gate sees no request until they have come."""
+        now, connections = time.monotonic(), set[Any](self.server_state.connections)
+        waiting = [(connection, connection.cycle) for connection in connections if _awaits_headers(connection)]
+        self._silent_since = {key: self._silent_since.get(key, now) for key in waiting}
+        for (connection, _), since in self._silent_since.items():
+            if now - since > self._service.settings.limits.stall_seconds:
+                connection.transport.abort()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn would close WebSockets at once, and knows nothing of other protocols' requests."""
@@ -115,6 +128,11 @@ class _Server(uvicorn.Server):
 
 def _is_http(connection: object) -> bool:
     return hasattr(connection, "cycle")
+
+
+def _awaits_headers(connection: Any) -> bool:
+    """One that has sent nothing since its last answer is not counted: uvicorn's own timer closes it."""
+    return _is_http(connection) and not _is_answering(connection) and connection.timeout_keep_alive_task is None
 
 
 def _is_answering(connection: Any) -> bool:

@@ -4,22 +4,20 @@ import math
 import re
 import statistics
 import zlib
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, File, Request, UploadFile
-from fastapi.routing import APIRoute
+from fastapi import APIRouter, File, UploadFile
 from pydantic import BaseModel, Field, model_validator
-from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from corevoice._errors import InputError
 from corevoice.listening.transcript import Segment, Transcript
 from corevoice.server import work
 from corevoice.server.errors import JsonResponse
 from corevoice.server.jobs import Stream
 from corevoice.server.responses import event_stream
 from corevoice.server.service import Service
+from corevoice.server.uploads import form_route
 from corevoice.text.language_names import NAMES
 
 _MOST_FIELDS, _LONGEST_FIELD = 128, 1 << 17  # fields are held in memory, unlike the file
@@ -52,25 +50,8 @@ class TranscriptionRequest(TranslationRequest):
     languages: list[str] = Field([], alias="languages[]", description="One alone fixes the language.")
 
 
-class _FormRoute(APIRoute):
-    """Reads the form first, with tighter limits than the framework's."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def limited(request: Request) -> Response:
-            try:
-                await request.form(max_files=1, max_fields=_MOST_FIELDS, max_part_size=_LONGEST_FIELD)
-            except (HTTPException, ValueError, LookupError) as error:
-                why = str(getattr(error, "detail", "it is not valid multipart data")).rstrip(".")
-                raise InputError(f"Cannot read the form: {why}. Send one file and a few short fields.") from error
-            return await handle(request)
-
-        return limited
-
-
 def router(service: Service) -> APIRouter:
-    routes = APIRouter(tags=["OpenAI"], route_class=_FormRoute, responses=_TEXT)
+    routes = APIRouter(tags=["OpenAI"], route_class=form_route(1, _MOST_FIELDS, _LONGEST_FIELD), responses=_TEXT)
 
     def context(*phrases: str) -> list[str]:
         work.check_length(sum(map(len, phrases)), service.settings.limits)

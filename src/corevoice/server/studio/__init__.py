@@ -16,6 +16,7 @@ from corevoice.server.service import Service
 from corevoice.server.studio import listening, models, speaking
 from corevoice.server.studio.pages import StaticFiles
 from corevoice.server.studio.tasks import Tasks
+from corevoice.server.uploads import form_route
 
 # If another part has a route of this name that takes a file's `name`, its page.js is added to the studio's pages.
 EXTENSION = "studio_extension"
@@ -25,7 +26,8 @@ _LIMITS = ("text_characters", "upload_bytes", "reference_seconds")
 
 
 def part(service: Service) -> Part:
-    pages, api = APIRouter(include_in_schema=False), APIRouter(prefix=_API, include_in_schema=False)
+    forms = form_route(1 + speaking.MOST_AUXILIARY, 1, service.settings.limits.body_bytes)
+    pages, api = APIRouter(include_in_schema=False), APIRouter(prefix=_API, include_in_schema=False, route_class=forms)
     files, tasks = StaticFiles(Path(__file__).with_name("static")), Tasks(service.settings.threads)
 
     @pages.get("/")

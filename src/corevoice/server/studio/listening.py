@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import Field
 
 from corevoice.listening.transcript import Segment, Transcript, Word
+from corevoice.server import work
 from corevoice.server.errors import TooLarge
 from corevoice.server.responses import event_stream
 from corevoice.server.service import Service
@@ -38,7 +39,7 @@ class HeardSegment(Sent):
     start: Seconds
     end: Seconds
     language: str
-    words: list[HeardWord]
+    words: Annotated[list[HeardWord], Field(min_length=1)]
     support: dict[str, float]
     looped: bool
 
@@ -65,6 +66,7 @@ def add_routes(router: APIRouter, service: Service) -> None:
     @router.post("/transcripts")
     async def transcribe(settings: Annotated[str, Form()], file: UploadFile) -> Response:
         asked = Hearing.read(settings)
+        work.check_length(len(asked.context or ""), service.settings.limits)
         stream = await service.transcribe_stream(file.file, asked.model, asked.language, asked.context)
 
         async def events() -> AsyncIterator[dict[str, Any]]:

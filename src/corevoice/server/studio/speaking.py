@@ -24,7 +24,7 @@ from corevoice.speaking.synthesizer import save_voice
 from corevoice.store import voices
 from corevoice.text.gpt_sovits import language_mode
 
-_MOST_AUXILIARY = 16
+MOST_AUXILIARY = 16
 _HIGHEST_RATE = 48000  # no model hears more of a reference
 
 
@@ -67,7 +67,7 @@ class Cut(Sent):
     language: str | None = None
 
 
-Recordings = Annotated[list[UploadFile], File(default_factory=list, max_length=_MOST_AUXILIARY)]
+Recordings = Annotated[list[UploadFile], File(default_factory=list, max_length=MOST_AUXILIARY)]
 
 
 def add_routes(router: APIRouter, service: Service) -> None:
