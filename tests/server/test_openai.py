@@ -167,6 +167,8 @@ def test_a_later_sentence_is_refused_before_the_headers(server):
         b'{"input": "Hi", "lang_code": "elvish"}',
         b'{"input": "Hi", "sample_rate": 23000}',
         b'{"input": "<speak>Hi", "ssml": true}',
+        b'{"input": "<speak>Hi<break time=\'long\'/></speak>", "ssml": true}',
+        b'{"input": "<speak>Hi<break strength=\'long\'/></speak>", "ssml": true}',
         b'{"input": "<speak>\\ud800</speak>", "ssml": true}',
         b'{"input": "<!DOCTYPE a [<!ENTITY b \'c\'>]><speak>&b;</speak>", "ssml": true}',
     ],
@@ -237,6 +239,21 @@ def test_tags_and_ssml_become_runs(text, runs):
 
     assert SpeechRequest(input=text, voice="a", ssml=True, allow_voice_tags=True).runs() == runs
     assert SpeechRequest(input=text, voice="a").runs() == [(text, "a", 1)]
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_run_of_markup_alone_is_passed_over(server, stream):
+    def said(text):
+        return speech(server, input=text, allow_voice_tags=True, stream=stream)
+
+    for text in ("Hi.[rate:2]<br>", "[rate:2]<br>[rate:1]Hi.", "[voice:nova]<br>[voice:onyx]Hi."):
+        assert said(text).content == said("Hi.").content
+    assert said("Hi.[rate:2] _ [pause:1s]").content == said("Hi. _ [pause:1s]").content
+    assert said("<br> [voice:nova] <br>").status_code == 400
+
+
+def test_openais_name_for_the_other_kind_of_model_is_not_called_unknown(server):
+    assert "whisper-1 is not a speech model" in speech(server, model="whisper-1").json()["error"]["message"]
 
 
 def test_phonemes(server):

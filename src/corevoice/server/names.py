@@ -50,6 +50,7 @@ OPENAI_VOICES = {
 _KOKORO = catalogue.KOKORO
 _KOKORO_VOICE = re.compile(r"[a-z][fm]_", re.IGNORECASE)
 _LONGEST_NAME = 200
+_OTHER_KIND: dict[Kind, Kind] = {"speech": "listening", "listening": "speech"}
 
 
 class Choice(NamedTuple):
@@ -230,11 +231,14 @@ class Names:
     def _named(self, name: str | None, kind: Kind) -> _Offer:
         if name is None or (_means_default(name, kind) and name.lower() not in self._configured):
             return self._defaults[kind]
-        if (offer := self._find(name)) is None:
+        offer, other = self._find(name), _OTHER_KIND[kind]
+        if offer is None and not _means_default(name, other):
             known = [offer.name for offer in self._offers() if offer.kind == kind]
             raise UnknownModel(str(unknown("model", name[:_LONGEST_NAME], known, "GET /v1/models lists them.")))
-        if offer.kind != kind:
-            raise InputError(f"{offer.name} is not a {kind} model. GET /v1/models tells each model's kind.")
+        if offer is None or offer.kind != kind:
+            raise InputError(
+                f"{offer.name if offer else name} is not a {kind} model. GET /v1/models tells each model's kind."
+            )
         if not (offer.name.lower() in self._configured or self._settings.allow_downloads or offer.is_on_disk):
             raise UnknownModel(
                 f"The server does not have {offer.name}. Run `corevoice models pull {offer.name}` there, "

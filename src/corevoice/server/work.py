@@ -5,6 +5,7 @@ import itertools
 import re
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from corevoice.audio.formats import Output
 from corevoice.listening.recognizer import Recognizer, Sound
 from corevoice.listening.transcript import Segment, Transcript
 from corevoice.models.recognition import RATE
-from corevoice.models.speech import SpeechModel
+from corevoice.models.speech import Narrator, SpeechModel
 from corevoice.server import scheduler
 from corevoice.server.errors import TooLarge
 from corevoice.server.settings import Limits
@@ -80,20 +81,25 @@ def spoken(model: SpeechModel, runs: Sequence[Run], whole: bool, limits: Limits,
             if not text.strip():
                 raise NothingToSay
             check_text(text, deliveries[voice, speed].voice, give_way=scheduler.give_way)
+        elif options.get("language") and not isinstance(reader := deliveries[voice, speed].voice, Narrator):
+            reader.words("%")  # espeak-ng refuses a language only when it reads, and no voice refuses a sign
 
     def sound() -> Steps:
         seconds, speaker = 0.0, runs[0].voice
         for text, voice, speed in runs:
             delivery, text = deliveries[voice, speed], text if isinstance(text, str) else _counted(text, limits)
-            if voice != speaker:
-                rate, speaker = delivery.voice.rate, voice
-                yield Audio(np.zeros(round(SENTENCE_PAUSE * rate), np.float32), rate)
-            for audio in _whole(delivery, text, limits) if whole else delivery.steps(text):
-                if audio is None:
-                    scheduler.give_way()
-                else:
+            with suppress(NothingToSay):  # one run may be only markup, which none but the front end can tell
+                for audio in _whole(delivery, text, limits) if whole else delivery.steps(text):
+                    if audio is None:
+                        scheduler.give_way()
+                        continue
+                    if seconds and voice != speaker:
+                        yield Audio(np.zeros(round(SENTENCE_PAUSE * audio.rate), np.float32), audio.rate)
                     check_duration(seconds := seconds + audio.duration, limits)
+                    speaker = voice
                     yield audio
+        if not seconds:
+            raise NothingToSay
 
     return sound()
 

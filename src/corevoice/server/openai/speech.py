@@ -18,7 +18,6 @@ from corevoice.server.openai.downloads import Downloads
 from corevoice.server.openai.speech_request import CaptionedSpeechRequest, SpeechRequest
 from corevoice.server.responses import MEDIA_TYPES, event_stream, from_file, streamed
 from corevoice.server.service import Service
-from corevoice.text.frontends import KOKORO_LANGUAGES
 
 Item = TypeVar("Item")
 
@@ -72,8 +71,9 @@ class _Answer:
     async def start(self, finish: Callable[[work.Steps], Iterable[Item | None]], whole: bool = False) -> Stream[Item]:
         request = self._request
         work.check_output(request.response_format, request.sample_rate)
-        language = KOKORO_LANGUAGES.get(request.language or "", request.language or None)
-        options: dict[str, Any] = {"language": language} | ({} if request.seed is None else {"seed": request.seed})
+        options: dict[str, Any] = {"language": request.language} | (
+            {} if request.seed is None else {"seed": request.seed}
+        )
 
         def finished(steps: work.Steps) -> Iterable[Item | None]:
             steps = self._followed(steps)

@@ -3,15 +3,18 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field, model_validator
 
 from corevoice._errors import InputError
 from corevoice.server.openai.ssml import read_ssml
 from corevoice.server.work import Run
 from corevoice.speaking.synthesizer import FASTEST, SLOWEST
+from corevoice.text.frontends import KOKORO_LANGUAGES
 
 Format = Literal["mp3", "opus", "aac", "flac", "wav", "pcm"]
 Speed = Annotated[float, Field(ge=SLOWEST, le=FASTEST)]
+# An empty one is none, and Kokoro's letters, such as "a" for American English, serve every model.
+Language = Annotated[str | None, AfterValidator(lambda given: KOKORO_LANGUAGES.get(given, given or None))]
 
 RATE = 24000  # OpenAI's. A client of `pcm` has no header to tell it any other
 _TAG = re.compile(r"\[(?:voice:([^\[\]]{1,500})|rate: ?(\d{1,3}(?:\.\d{0,9})?|\.\d{1,9}) ?)\]", re.IGNORECASE)
@@ -39,7 +42,7 @@ class SpeechRequest(BaseModel):
     stream_format: Literal["audio", "sse"] = "audio"
     stream: bool = Field(True, description="If false, the answer comes whole, with its length in its header.")
     instructions: str | None = Field(None, description="Has no effect.")
-    language: str | None = Field(None, validation_alias=AliasChoices("language", "lang_code"))
+    language: Language = Field(None, validation_alias=AliasChoices("language", "lang_code"))
     sample_rate: int = Field(RATE, ge=8000, le=48000)
     seed: int | None = Field(None, ge=0, lt=2**32)
     volume_multiplier: float = Field(1.0, ge=0, le=10)
@@ -89,7 +92,7 @@ def _merged(runs: list[Run]) -> list[Run]:
     groups: list[tuple[Run, list[str]]] = []
     leading: list[str] = []
     for run in runs:
-        has_words = re.search(r"\w", _PAUSE.sub("", text := str(run.text)))
+        has_words = re.search(r"[^\W_]", _PAUSE.sub("", text := str(run.text)))
         if has_words and not (groups and groups[-1][0][1:] == run[1:]):
             groups.append((run, [] if groups else leading))
         (groups[-1][1] if groups else leading).append(text)

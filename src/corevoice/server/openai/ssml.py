@@ -1,7 +1,7 @@
 """The part of SSML that the models can obey: breaks, voices, rates, phonemes and substitutes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
 from corevoice._errors import InputError
@@ -44,11 +44,21 @@ def _runs(element: ElementTree.Element, manner: Run, depth: int) -> Iterator[Run
 def _replacement(tag: str, element: ElementTree.Element) -> str | None:
     given = element.attrib
     if tag == "break":
-        length = given.get("time") or f"{_BREAKS.get(given.get('strength', ''), _BREAKS['medium'])}s"
-        return f" [pause:{length}] "
+        return f" [pause:{_length(given)}] "
     if tag == "phoneme" and given.get("ph") and given.get("alphabet", "ipa") == "ipa":
         return f"[{''.join(element.itertext()).strip()}](/{given['ph']}/)"
     return {"sub": given.get("alias"), "desc": ""}.get(tag)
+
+
+def _length(given: Mapping[str, str]) -> str:
+    """Of a break. One that is no number would be read aloud, as a stage direction is."""
+    if time := given.get("time", "").strip().lower():
+        if not re.fullmatch(r"\+?(\d{1,9}(\.\d{0,9})?|\.\d{1,9}) ?(m?s)?", time):
+            raise InputError(f"{time[:40]!r} is not the time of a break. Give one such as 500ms or 1.5s.")
+        return time.removeprefix("+")
+    if (strength := given.get("strength", "medium").strip().lower()) not in _BREAKS:
+        raise InputError(f"{strength[:40]!r} is not the strength of a break. Give one of: {', '.join(_BREAKS)}.")
+    return f"{_BREAKS[strength]}s"
 
 
 def _rate(written: str) -> float:
