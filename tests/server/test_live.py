@@ -53,6 +53,34 @@ def test_a_sentence_is_spoken_before_the_text_ends(server, command):
         wait_until(lambda: not server.service.requests)
 
 
+@pytest.mark.parametrize("query", ["language=a", "language=&voice=&speed="])
+def test_options_are_read_as_over_http(server, command, query):
+    with opened(server, f"/v1/speak?{query}") as socket:
+        event(socket)
+        tell(socket, "end", text="Please close the garden door.")
+        sound, last = sound_until_event(socket)
+        assert len(sound) > 0.9 * len(command) and last == {"type": "done"}
+
+
+def test_cancel_passes_the_utterances_that_wait(server):
+    with opened(server, "/v1/speak") as socket:
+        event(socket)
+        tell(socket, "end", text="The long road went on and on. " * 3000)
+        for _ in range(200):
+            tell(socket, "end", text="And on.")
+        tell(socket, "cancel")
+        assert sound_until_event(socket)[1] == {"type": "done", "cancelled": True}
+
+
+def test_reading_goes_on_once_the_speech_has_caught_up(server, monkeypatch):
+    monkeypatch.setattr("corevoice.server.live._MOST_AHEAD", 1500)
+    with opened(server, "/v1/speak") as socket:
+        event(socket)
+        for _ in range(5):
+            tell(socket, "end", text="Hi.")
+        assert [sound_until_event(socket)[1] for _ in range(5)] == [{"type": "done"}] * 5
+
+
 def test_a_pause_ends_an_utterance_while_the_socket_stays_open(server, command):
     with opened(server, "/v1/listen?rate=24000&language=en&partial=false") as socket:
         assert event(socket) == {"type": "ready"}
@@ -69,6 +97,9 @@ def test_a_pause_ends_an_utterance_while_the_socket_stays_open(server, command):
     ("path", "message", "words"),
     [
         ("/v1/speak?voice=nobody", None, "nobody"),
+        ("/v1/speak?language=zz", None, "zz"),
+        ("/v1/speak?format=ogg", None, "format"),
+        ("/v1/listen?rate=5", None, "rate"),
         ("/v1/listen?language=klingon", None, "klingon"),
         ("/v1/listen?pause=nan", None, "pause"),
         ("/v1/listen", "[" * 100_000, "JSON"),

@@ -4,24 +4,29 @@ import asyncio
 import json
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Annotated, Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
-from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi.exceptions import WebSocketRequestValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from corevoice._errors import InputError
 from corevoice.audio.clip import Audio
 from corevoice.server import work
 from corevoice.server.errors import Stalled
 from corevoice.server.jobs import Inbox
-from corevoice.server.openai.speech_request import RATE, Format, Speed
+from corevoice.server.openai.speech_request import RATE, Format, Language, Speed
 from corevoice.server.part import Part
 from corevoice.server.service import Service
 from corevoice.speaking.script import NothingToSay
 
+Options = TypeVar("Options", bound=BaseModel)
+
 _GOING_AWAY = 1001
-_MOST_QUEUED = 16  # utterances behind the one that is being spoken
+# What may be read ahead of the speech, in characters, and what the containers count for.
+_MOST_AHEAD, _UTTERANCE_COST, _MESSAGE_COST = 2_000_000, 1000, 64
 
 
 class Listening(BaseModel):
@@ -37,7 +42,7 @@ class Speaking(BaseModel):
     model: str | None = None
     voice: str | None = None
     speed: Speed = 1.0
-    language: str | None = None
+    language: Language = None
     format: Format = "pcm"
     rate: int = Field(RATE, ge=8000, le=48000)
 
@@ -46,16 +51,24 @@ def part(service: Service) -> Part:
     router = APIRouter()
 
     @router.websocket("/v1/listen")
-    async def listen(socket: WebSocket, chosen: Annotated[Listening, Query()]) -> None:
-        await socket.accept()
-        await _listen(service, socket, chosen)
+    async def listen(socket: WebSocket) -> None:
+        await _listen(service, socket, await _accepted(socket, Listening))
 
     @router.websocket("/v1/speak")
-    async def speak(socket: WebSocket, chosen: Annotated[Speaking, Query()]) -> None:
-        await socket.accept()
-        await _Speaker(service, socket, chosen).run()
+    async def speak(socket: WebSocket) -> None:
+        await _Speaker(service, socket, await _accepted(socket, Speaking)).run()
 
     return Part([router])
+
+
+async def _accepted(socket: WebSocket, options: type[Options]) -> Options:
+    """The query is checked after the handshake, since a browser is never told why one was refused."""
+    await socket.accept()
+    try:
+        return options.model_validate({name: value for name, value in socket.query_params.items() if value})
+    except ValidationError as error:
+        faults = [{**fault, "loc": ("query", *fault["loc"])} for fault in error.errors()]
+        raise WebSocketRequestValidationError(faults) from error
 
 
 async def _listen(service: Service, socket: WebSocket, chosen: Listening) -> None:
@@ -91,48 +104,66 @@ async def _listen(service: Service, socket: WebSocket, chosen: Listening) -> Non
     await socket.close(_GOING_AWAY if service.stopping.is_set() else 1000)
 
 
+@dataclass
+class _Utterance:
+    text: Inbox[str] = field(default_factory=Inbox)
+    characters: int = 0
+    cost: int = _UTTERANCE_COST
+
+
 class _Speaker:
     """Text is read while earlier text is spoken, so that `cancel` takes effect at once."""
 
     def __init__(self, service: Service, socket: WebSocket, chosen: Speaking) -> None:
         self._service, self._socket, self._chosen = service, socket, chosen
-        self._utterances: asyncio.Queue[Inbox[str]] = asyncio.Queue(_MOST_QUEUED)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._utterances = asyncio.Queue[_Utterance]()
+        self._ahead, self._spoken = 0, asyncio.Event()  # the cost of those that have ended and are not yet spoken
 
     async def run(self) -> None:
         chosen = self._chosen
         (await self._service.speak_encoded(Inbox(), **chosen.model_dump())).close()  # checks the voice and loads it
         await self._socket.send_json({"type": "ready", "format": chosen.format, "rate": chosen.rate})
         while await _until_one_ends(self._receive(), self._speak(), self._idle_at_exit()):
-            self._utterances = asyncio.Queue(_MOST_QUEUED)
+            self._forget()
             await self._socket.send_json({"type": "done", "cancelled": True})
         await self._socket.close(_GOING_AWAY)
 
     async def _receive(self) -> bool:
         """Returns when the client cancels."""
-        limits, text, characters = self._service.settings.limits, None, 0
+        limits, utterance = self._service.settings.limits, None
         while True:
-            seconds = limits.stall_seconds if text else None  # between utterances, a socket may be idle
+            seconds = limits.stall_seconds if utterance else None  # between utterances, a socket may be idle
             message = await _receive(self._socket, ["text", "end", "cancel"], seconds)
             if isinstance(message, bytes) or not isinstance(fragment := message.get("text", ""), str):
                 raise InputError('Send text as JSON, such as {"type": "text", "text": "Hello."}.')
             if message["type"] == "cancel":
                 return True
-            if text is None:
-                await self._utterances.put(text := Inbox[str]())
-            work.check_length(characters := characters + len(fragment), limits)
-            await text.put(fragment)
+            if utterance is None:
+                self._utterances.put_nowait(utterance := _Utterance())
+            utterance.characters += len(fragment)
+            utterance.cost += len(fragment) + _MESSAGE_COST
+            work.check_length(utterance.characters, limits)
+            await utterance.text.put(fragment)
             if message["type"] == "end":
-                text.end()
-                text, characters = None, 0
+                utterance.text.end()
+                self._ahead, utterance = self._ahead + utterance.cost, None
+                while self._ahead > _MOST_AHEAD:
+                    self._spoken.clear()
+                    await self._spoken.wait()
 
     async def _speak(self) -> None:
         while True:
-            text = await self._utterances.get()
+            utterance = await self._utterances.get()
             with suppress(NothingToSay):  # a language model's reply may have no words
-                async with await self._service.speak_encoded(text, **self._chosen.model_dump()) as chunks:
+                async with await self._service.speak_encoded(utterance.text, **self._chosen.model_dump()) as chunks:
                     async for chunk in chunks:
                         await self._socket.send_bytes(chunk)
             await self._socket.send_json({"type": "done"})
+            self._ahead -= utterance.cost
+            self._spoken.set()
             self._utterances.task_done()
 
     async def _idle_at_exit(self) -> None:
