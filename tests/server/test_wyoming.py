@@ -199,7 +199,7 @@ async def test_streamed_text_is_spoken_as_it_comes_and_only_once(server, spoken)
     assert spoken.duration < sound_of(events).duration < 2 * spoken.duration
 
 
-@pytest.mark.parametrize("pieces", [[], [""], [" ", "..."]])
+@pytest.mark.parametrize("pieces", [[], [""], [" ", "..."], ["<br>", "[pause:1s]"]])
 @synchronous
 async def test_a_stream_with_nothing_to_say_is_a_sound_file_still(server, pieces):
     async with talking(server, SynthesizeStart(), *map(SynthesizeChunk, pieces), SynthesizeStop()) as client:

@@ -16,12 +16,9 @@ from corevoice.server.wyoming.client import Client
 from corevoice.server.wyoming.events import field
 from corevoice.server.wyoming.services import ATTRIBUTION, WyomingService, alongside
 from corevoice.server.wyoming.sound import RATE, chunks_of
+from corevoice.speaking.script import NothingToSay
 
 _ANY = "any"  # the language of a cloned voice
-
-
-class _Wordless(Exception):
-    """A conversation agent may turn out to have nothing to say. That is no error, and still needs a sound file."""
 
 
 class Synthesis(WyomingService):
@@ -57,23 +54,20 @@ class Synthesis(WyomingService):
             async with await self._service.speak(inbox, voice=voice) as speech:
                 try:
                     await alongside(_play(speech, client), self._feed(client, inbox))
-                except _Wordless:
+                except NothingToSay:  # a conversation agent may have nothing to say, and still needs a sound file
                     await client.send(AudioStart(RATE, 2, 1))
                     await client.send(AudioStop())
             await client.send(SynthesizeStopped())
 
     async def _feed(self, client: Client, inbox: Inbox[str]) -> None:
         """A `synthesize` among the chunks repeats them, for servers that do not stream."""
-        length, has_words, most = 0, False, self._service.settings.limits.text_characters
+        length, most = 0, self._service.settings.limits.text_characters
         while (event := await client.read()).type != "synthesize-stop":
             if event.type == "synthesize-chunk" or (event.type == "synthesize" and not length):
                 text = field(event, "text", str)
                 if (length := length + len(text)) > most:
                     raise TooLarge(f"The text is longer than {most:,} characters. Send it in parts.")
-                has_words = has_words or any(map(str.isalnum, text))
                 await inbox.put(text)
-        if not has_words:
-            raise _Wordless
         inbox.end()
 
     def _voice_for(self, language: str) -> str:
