@@ -1,9 +1,13 @@
 """Fast speech on a CPU alone. The names in `__all__` are the public interface; every submodule is private."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 from corevoice._errors import Error, InputError
+
+# ONNX Runtime reports to Microsoft unless this is set before it is imported, whether by us or by an extra.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Audio",
