@@ -21,9 +21,9 @@ REVISIONS = {
 
 
 def load_whisper(folder):
-    """Whisper base in float32, built in `folder`."""
+    """Whisper base in float32, built in `folder`. A second thread would spin against the other test process."""
     _convert("base", folder)
-    return WhisperModel(str(folder), device="cpu", compute_type="float32", cpu_threads=2)
+    return WhisperModel(str(folder), device="cpu", compute_type="float32", cpu_threads=1)
 
 
 def whisper_folder(size):

@@ -31,7 +31,7 @@ def test_a_chapter_becomes_a_level_file_without_the_network(kokoro, run, hear, t
 
 
 def test_a_warm_start_imports_nothing_heavy(kokoro, run):
-    _, imports = run("say", "--text", "Hi.", "--mode", "fp32", "--output", "a.wav", PYTHONPROFILEIMPORTTIME="1")
+    _, imports = run("say", "--text", "Hi.", "--mode", "auto", "--output", "a.wav", PYTHONPROFILEIMPORTTIME="1")
     assert not re.findall(r"\| +(onnx|onnxruntime|huggingface_hub|rich|torch)$", imports, re.MULTILINE)
 
 
