@@ -3,8 +3,11 @@ project(corevoice LANGUAGES CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   message(FATAL_ERROR "corevoice's kernels use vector extensions: build with GCC or Clang.")
+elseif(WIN32 AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  message(FATAL_ERROR "On Windows, GCC does not align the stack for AVX: build with Clang.")
 endif()
 
+set(COREVOICE_OPTIMISE -O3 CACHE STRING "The kernels' level of optimisation")
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -19,7 +22,7 @@ function(add_kernel_target name sources lanes tile_rows tile_vecs)
   add_library(kernels_${name} OBJECT ${sources})
   target_compile_definitions(kernels_${name} PRIVATE COREVOICE_TARGET=${name} COREVOICE_LANES=${lanes}
                              COREVOICE_TILE_ROWS=${tile_rows} COREVOICE_TILE_VECS=${tile_vecs})
-  target_compile_options(kernels_${name} PRIVATE -O3 -ffp-contract=fast -fno-math-errno -fno-tree-vectorize -Wall -Wextra ${ARGN})
+  target_compile_options(kernels_${name} PRIVATE ${COREVOICE_OPTIMISE} -ffp-contract=fast -fno-math-errno -fno-tree-vectorize -Wall -Wextra ${ARGN})
   target_sources(kernels PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 

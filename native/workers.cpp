@@ -69,7 +69,11 @@ class Buffer {
   }
 
  private:
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr size_t kPage = 64;  // leaves no slack for an overrun to hide in
+#else
   static constexpr size_t kPage = 2 << 20;
+#endif
 
   void release() {
     ::operator delete(data_, std::align_val_t(kPage));

@@ -1,11 +1,18 @@
 """How far one signal is from another. The benchmarks use these too."""
 
+import os
+
 import numpy as np
 
 from corevoice.kernels import instruction_sets
 
 # What follows a + does not change the fp32 convolutions.
 VECTOR_TARGETS = [name for name in instruction_sets() if "+" not in name]
+
+
+def affordable(count):
+    """Of examples or rows. qemu and the sanitizers are slow, so .ci/kernels asks for fewer."""
+    return max(count // 8, 1) if os.environ.get("COREVOICE_TEST_FEWER") else count
 
 
 def snr(actual, expected):

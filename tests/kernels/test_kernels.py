@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from measures import VECTOR_TARGETS, snr
+from measures import VECTOR_TARGETS, affordable, snr
 
 from corevoice.kernels import (
     Engine,
@@ -41,14 +41,14 @@ def normal(rng, *shape):
 
 
 @pytest.mark.parametrize("method", METHOD_TAPS)
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=affordable(60), derandomize=True, deadline=None)
 @given(data=st.data())
 def test_convolution_with_any_shape_and_fused_work(engine, method, data):
     check_convolution(engine, method, data, lambda conv: conv, decibels=100, moments_within=(1e-3, 1e-4))
 
 
 @pytest.mark.parametrize("method", METHOD_TAPS)
-@settings(max_examples=30, derandomize=True, deadline=None)
+@settings(max_examples=affordable(30), derandomize=True, deadline=None)
 @given(data=st.data())
 def test_int16_convolution_with_any_shape_and_fused_work(integer_engine, method, data):
     decibels = 50 if "winograd" in method else 64  # Winograd's transforms magnify rounding
@@ -87,7 +87,7 @@ def test_int16_passes_nan_on(integer_engine):
 def check_convolution(engine, method, data, stored, decibels, moments_within):
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
     taps = data.draw(st.integers(*METHOD_TAPS[method]))
-    rows = data.draw(st.integers(1, 40) | st.integers(41, 3000))
+    rows = data.draw(st.integers(1, 40) | st.integers(41, affordable(3000)))
     rows_out = max(1, rows + data.draw(st.sampled_from([0, 0, -3, 7])))
     inputs, outputs = (data.draw(st.sampled_from([16, 32, 48, 80, 128, 272])) for _ in range(2))
     x, weight, bias = normal(rng, rows, inputs), normal(rng, outputs, inputs, taps) / 16, normal(rng, outputs)
@@ -118,7 +118,11 @@ def check_convolution(engine, method, data, stored, decibels, moments_within):
 @pytest.mark.parametrize("taps", [3, 7, 11])
 def test_plain_vocoder_convolution_at_every_width(engine, channels, taps):
     rng = np.random.default_rng(channels)
-    x, weight, bias = normal(rng, 700, channels), normal(rng, channels, channels, taps), normal(rng, channels)
+    x, weight, bias = (
+        normal(rng, affordable(700), channels),
+        normal(rng, channels, channels, taps),
+        normal(rng, channels),
+    )
     wide = np.pad(x, [(0, 0), (0, padded(channels) - channels)])
     out = engine.conv(wide, pack_conv(weight, bias), Intake(leak=0.1), dilation=3, residual=wide)
     assert snr(out[:, :channels], definitions.conv(x, weight, bias, Intake(leak=0.1), dilation=3, residual=x)) > 110
@@ -126,7 +130,7 @@ def test_plain_vocoder_convolution_at_every_width(engine, channels, taps):
 
 
 @pytest.mark.parametrize("method", METHOD_TAPS)
-@pytest.mark.parametrize("rows", [50, 9001])
+@pytest.mark.parametrize("rows", [50, affordable(9001)])
 @pytest.mark.parametrize("int16", [False, True])
 def test_thread_count_changes_no_bit(engine, method, rows, int16):
     rng = np.random.default_rng(0)
@@ -167,7 +171,7 @@ def test_polyphase_is_the_transposed_convolution(size, stride):
     assert snr(out, expected) > 120
 
 
-@settings(max_examples=20, derandomize=True, deadline=None)
+@settings(max_examples=affordable(20), derandomize=True, deadline=None)
 @given(rows=st.integers(1, 60), hidden=st.sampled_from([16, 48, 256]))
 def test_lstm(engine, rows, hidden):
     rng = np.random.default_rng(rows)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from measures import snr
+from measures import affordable, snr
 
 from corevoice.kernels import Cache, Engine, Layer, Norm, Turn, definitions, instruction_sets
 from corevoice.kernels.strips import gated, to_multiple
@@ -30,7 +30,7 @@ def product(engine, x, weight, format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=affordable(40), derandomize=True, deadline=None)
 @given(data=st.data())
 def test_linear_with_any_shape_and_fused_work(engine, format, data):
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
@@ -68,7 +68,7 @@ def test_linear_with_any_shape_and_fused_work(engine, format, data):
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_row_gives_the_same_bits_in_any_company_and_on_any_threads(engine, format):
     rng = np.random.default_rng(0)
-    x, weight = normal(rng, 131, 1000), normal(rng, 700, 1000)
+    x, weight = normal(rng, 131, 1000), normal(rng, affordable(700), 1000)
     together, _ = product(engine, x, weight, format)
     for threads, rows in [(1, 131), (5, 131), (3, 1), (2, 2), (2, 4), (2, 7)]:
         assert np.array_equal(
@@ -128,7 +128,7 @@ def test_overlapping_rows_make_a_convolution(engine):
     assert snr(out, definitions.conv(x, weight, 0, pad=0, rows=48)[::2]) > 120
 
 
-@settings(max_examples=120, derandomize=True, deadline=None)
+@settings(max_examples=affordable(120), derandomize=True, deadline=None)
 @given(data=st.data())
 def test_attention_in_any_pieces(engine, data):
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
@@ -194,7 +194,7 @@ def test_a_copy_of_a_cache_goes_its_own_way(engine):
     )
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
+@settings(max_examples=affordable(30), derandomize=True, deadline=None)
 @given(rows=st.integers(1, 100), channels=st.sampled_from([5, 36, 128, 770]), centred=st.booleans())
 def test_norms(engine, rows, channels, centred):
     rng = np.random.default_rng(rows)
