@@ -121,7 +121,7 @@ def _read(record: Path) -> dict[str, Entry]:
                 if (version := fields.get("version")) is None:
                     entry = _entry(Entry(**fields))
                     entries[entry.name] = entry
-            except (ValueError, TypeError, AttributeError, RecursionError):
+            except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
                 damaged += line.endswith(b"\n")  # a kill may cut the last one off
                 continue
             if version not in (None, FORMAT_VERSION):

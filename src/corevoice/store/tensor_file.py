@@ -103,7 +103,7 @@ class TensorFile:
         if magic != _MAGIC or self._data_size < 0:
             raise Damaged("it is cut short or in another format")
         index = self._map[self._data_size : -_FOOTER.size]
-        if zlib.crc32(index) != checksum:
+        if not index or zlib.crc32(index) != checksum:  # zeros would pass, as the checksum of nothing
             raise Damaged("its index fails its checksum")
         self._index = json.loads(index)
         self.header: dict[str, Any] = self._index["header"]
