@@ -35,7 +35,7 @@ Synthesiser = Annotated[
 ]
 MaxWer = Annotated[float | None, typer.Option(help="From 0 to 1.  [default: 0.15; 0.3 for a recogniser]")]
 MaxWerRise = Annotated[float | None, typer.Option(help="Over fp32, from 0 to 1.  [default: 0.02]")]
-MaxDistance = Annotated[float | None, typer.Option(metavar="DB", help="From fp32.  [default: 3]")]
+MaxDistance = Annotated[float | None, typer.Option(metavar="DB", help="From fp32.  [default: 1.2]")]
 
 
 def audit(

@@ -11,7 +11,8 @@ _FREE_ERRORS = 2  # in a few words, one or two slips of the judge would pass any
 class Limits:
     max_wer: float | None = None  # None for the usual one of the kind of model
     max_wer_rise: float = 0.02  # over fp32
-    max_distance: float = 3.0  # dB from fp32
+    # dB from fp32. Kokoro's exact file on ONNX Runtime is up to 0.7 away; one scrambled convolution makes it 1.4.
+    max_distance: float = 1.2
 
     def too_many(self, errors: int, words: int, usual_rate: float) -> bool:
         if self.max_wer is None:
