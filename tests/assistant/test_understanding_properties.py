@@ -126,7 +126,8 @@ def test_an_unexposed_entity_is_never_named():
         for line in chance.sample(LINES, 60):
             found = understand(line["text"], home, line.get("area"))
             assert {entity_id for action in found.actions for entity_id in action.entities} <= home.exposed.keys()
-            assert found.outcome == "pass" or not [one for one in hidden if f"the {one.name}" in found.reply]
+            named = [one for one in hidden if re.search(f"the {re.escape(one.name)}(?! [A-Z])", found.reply)]
+            assert found.outcome == "pass" or not named  # "the TV Backlight" does not name the TV
 
 
 def test_shuffled_words_give_only_actions_that_can_be_done():
