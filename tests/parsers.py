@@ -27,7 +27,6 @@ from corevoice.measure.audit.recordings import find_recordings
 from corevoice.server.gpt_sovits.tts_config import read_config
 from corevoice.server.openai.ssml import read_ssml
 from corevoice.store import tensor_file
-from corevoice.store.torch_archive import TorchArchive
 from corevoice.store.voices import PreparedVoice
 from corevoice.text.documents import read_document
 from corevoice.text.frontends import KokoroFrontend
@@ -75,8 +74,8 @@ def _text(path):
 
 
 def _checkpoint(path):
-    archive = TorchArchive(path)
-    return [archive.read(name) for name in archive.shapes()]
+    if not torch_archives.is_read(path):
+        raise corevoice.Error("refused")
 
 
 def _prepared(path):
