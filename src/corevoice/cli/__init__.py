@@ -21,12 +21,12 @@ from corevoice.cli import (
     terminal,
     transcribe,
 )
-from corevoice.cli.text_arguments import shielded
+from corevoice.cli.text_arguments import TextCommand
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
-app.command()(say.say)
+app.command(cls=TextCommand)(say.say)
 app.command()(transcribe.transcribe)
-app.command()(phonemes.phonemes)
+app.command(cls=TextCommand)(phonemes.phonemes)
 app.add_typer(models.voices_app, name="voices")
 app.add_typer(models.app, name="models")
 app.command()(reports.doctor)
@@ -61,7 +61,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     terminal.set_up()
     try:
-        status = app(shielded(sys.argv[1:]), prog_name="corevoice", standalone_mode=False)
+        status = app(prog_name="corevoice", standalone_mode=False)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,23 +2,28 @@
 
 import os
 import re
+from typing import Any
+
+from typer.core import TyperCommand, TyperOption
 
 from corevoice.text.decoding import decode_text
 
 _SHIELD = "\0"  # no real argument can hold it
-_FLAGS = ("--json", "--live", "--per-chapter", "--timings", "--verbose")  # the options that take no value
 _OPTION = re.compile(r"--?$|--[a-z][a-z-]*(=|$)|-[a-z]\S*$")
 
 
-def shielded(arguments: list[str]) -> list[str]:
-    if not {"say", "phonemes"}.intersection(arguments[:2]):
-        return arguments
-    marked, is_value = [], False
-    for argument in arguments:
-        is_option = not is_value and bool(_OPTION.match(argument))
-        marked.append(_SHIELD + argument if argument.startswith("-") and not is_option and not is_value else argument)
-        is_value = is_option and argument not in _FLAGS and bool(re.fullmatch(r"--[a-z-]+|-[a-z]", argument))
-    return marked
+class TextCommand(TyperCommand):
+    """A command whose TEXT is read with `text_of`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = [option for option in self.params if isinstance(option, TyperOption)]
+        take_values = {name for option in options if not option.is_flag for name in option.opts}
+        marked, is_value = [], False
+        for argument in args:
+            is_text = argument.startswith("-") and not is_value and not _OPTION.match(argument)
+            marked.append(_SHIELD + argument if is_text else argument)
+            is_value = not is_value and argument in take_values
+        return super().parse_args(ctx, marked)
 
 
 def text_of(words: list[str] | None) -> str | None:
