@@ -159,14 +159,15 @@ async def test_describe_is_answered_while_a_request_waits_for_the_processor(serv
         release.set()
 
 
-@pytest.mark.parametrize("form", [(16000, 2, 1), (44100, 3, 2)])
+@pytest.mark.parametrize(("form", "asked", "told"), [((16000, 2, 1), "en-GB", "en-GB"), ((44100, 3, 2), "auto", "en")])
 @synchronous
-async def test_what_is_spoken_is_recognised(server, spoken, form):
-    request = [Transcribe(language="en-GB"), AudioStart(*form), *chunks(spoken, *form), AudioStop()]
+async def test_what_is_spoken_is_recognised(server, spoken, form, asked, told):
+    request = [Transcribe(language=asked), AudioStart(*form), *chunks(spoken, *form), AudioStop()]
     async with talking(server, *request) as client:
         events = await client.until("transcript-stop")
     assert [event.type for event in events] == ["transcript-start", "transcript-chunk", "transcript", "transcript-stop"]
     assert "turn on the kitchen light" in Transcript.from_event(events[2]).text.lower()
+    assert Transcript.from_event(events[2]).language == told
 
 
 @synchronous

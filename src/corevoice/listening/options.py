@@ -56,8 +56,13 @@ def whole_number(what: str, value: object, most: int) -> int:
     return int(value)
 
 
+def named_language(name: str | None) -> str | None:
+    """None, if the name asks for detection."""
+    return None if name is None or str(name).strip().lower() in ("", "auto") else name
+
+
 def _language(model: RecognitionModel, name: str | None) -> str | None:
-    if name is None or str(name).strip().lower() in ("", "auto"):
+    if (name := named_language(name)) is None:
         return None
     if code := language_code(name, model.languages):
         return code

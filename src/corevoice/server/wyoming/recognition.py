@@ -9,6 +9,7 @@ from wyoming.info import AsrModel, AsrProgram, Info
 
 from corevoice.audio.clip import Audio
 from corevoice.kernels import Floats
+from corevoice.listening.options import named_language
 from corevoice.listening.transcript import Segment, Transcript, Update
 from corevoice.server.jobs import Inbox, Stream
 from corevoice.server.names import ModelInfo
@@ -42,7 +43,7 @@ class Recognition(WyomingService):
         return ", ".join(term for terms in lists for term in terms if isinstance(term, str))
 
     async def answer(self, request: Event, client: Client) -> None:
-        language = field(request, "language", str, None)
+        language = named_language(field(request, "language", str, None))
         model: str | None = field(request, "name", str, None)
         if language and not model:
             model = await asyncio.to_thread(self._model_for, language)
