@@ -43,3 +43,10 @@ def test_a_bad_home_is_refused_with_its_cause(tmp_path, document, message):
     (tmp_path / "home.json").write_text(json.dumps(document))
     with pytest.raises(InputError, match=message):
         read_home(tmp_path / "home.json")
+
+
+def test_a_file_too_large_to_be_a_home_is_refused_unread(tmp_path):
+    with (tmp_path / "home.json").open("wb") as file:
+        file.truncate(10**9)
+    with pytest.raises(InputError, match="over the limit of 100 MB for a home file"):
+        read_home(tmp_path / "home.json")

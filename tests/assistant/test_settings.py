@@ -162,3 +162,10 @@ def test_any_damage_is_refused_or_read_and_what_is_saved_comes_back(path, start,
         return
     file.save(wanted)
     assert SettingsFile(path).current == wanted
+
+
+def test_a_file_too_large_to_be_settings_is_refused_unread(tmp_path):
+    with (tmp_path / "assistant.toml").open("wb") as file:
+        file.truncate(10**9)
+    with pytest.raises(InputError, match="over the limit of 1 MB for a settings file"):
+        SettingsFile(tmp_path / "assistant.toml")

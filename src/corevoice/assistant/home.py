@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from corevoice._errors import InputError, unknown
+from corevoice._files import read_limited
 from corevoice.text.decoding import decode_text
 
 VERSION = 1  # a file without one is read as 1
 
+_MOST_BYTES = 100_000_000
 _DOORS = ("door", "garage", "gate")
 _Item = TypeVar("_Item")
 
@@ -122,10 +124,8 @@ class Home:
 
 
 def read_home(path: str | Path) -> Home:
-    try:
-        text = decode_text(Path(path).expanduser().read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give a file from `assistant snapshot`.") from None
+    data = read_limited(Path(path).expanduser(), _MOST_BYTES, "a home file from `assistant snapshot`")
+    text = decode_text(data, str(path))
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:

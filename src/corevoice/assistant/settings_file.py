@@ -12,7 +12,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from corevoice._errors import Error, InputError
-from corevoice._files import atomic_write, reason, writing
+from corevoice._files import atomic_write, read_limited, reason, writing
 from corevoice._reporting import log
 from corevoice.assistant.settings import Settings, changed, plain_key
 from corevoice.store.home import home, storage_key
@@ -22,6 +22,7 @@ VERSION = 1  # a file without one is read as 1
 
 _OPENING = f"# Settings of corevoice's voice assistant. Changes apply when the file is saved.\nversion = {VERSION}\n"
 _CHECK_SECONDS = 1.0
+_MOST_BYTES = 1_000_000
 
 
 class SettingsFile:
@@ -92,11 +93,12 @@ class SettingsFile:
 
     def _read(self) -> tomlkit.TOMLDocument | None:
         try:
-            text = decode_text(self.path.read_bytes(), str(self.path))
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise InputError(f"Cannot read {self.path}: {reason(error)}. Name another with --settings.") from None
+            data = read_limited(self.path, _MOST_BYTES, "a settings file (--settings)")
+        except InputError as error:
+            if isinstance(error.__cause__, FileNotFoundError):
+                return None
+            raise
+        text = decode_text(data, str(self.path))
         try:
             return tomlkit.parse(text)
         except TOMLKitError:
