@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from corevoice.text.spoken.rules import word_set
+from corevoice.text.words import word_set
 
 LONGEST_SENTENCE = 1500  # characters; text with no stops is cut here
 

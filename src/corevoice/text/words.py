@@ -22,6 +22,10 @@ class Word:
     pause: float | None = None  # seconds of silence after it, where the text asks for them
 
 
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 def spoken_text(words: Iterable[Word]) -> str:
     return " ".join(word.before + word.text + word.after for word in words if word.text)
 

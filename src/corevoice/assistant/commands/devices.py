@@ -9,8 +9,9 @@ from corevoice.assistant.commands.meanings import IN_DEGREES, Step, steps_for
 from corevoice.assistant.commands.numbers import tidy
 from corevoice.assistant.commands.result import Understanding, act, ask, refuse
 from corevoice.assistant.commands.targets import Wanted, resolve
-from corevoice.assistant.commands.words import Words, find, fits, word_set
+from corevoice.assistant.commands.words import Words, find, fits
 from corevoice.assistant.home import Entity
+from corevoice.text.words import word_set
 
 _DOMAIN_OF = {
     "brightness": "light", "color": "light", "volume": "media_player", "soft": "media_player", "temperature": "climate",

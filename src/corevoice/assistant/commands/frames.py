@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from corevoice.assistant.commands.names import Names, stems
 from corevoice.assistant.commands.numbers import Texts, read_count, read_fraction, read_number
 from corevoice.assistant.commands.vocabulary import COLORS, DETERMINERS, SHADES
-from corevoice.assistant.commands.words import Word, Words, texts, word_set
+from corevoice.assistant.commands.words import Word, Words, texts
+from corevoice.text.words import word_set
 
 
 def _table(meanings: dict[str, str]) -> dict[Texts, Texts]:

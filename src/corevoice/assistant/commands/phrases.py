@@ -8,8 +8,9 @@ from corevoice.assistant.commands.context import Context
 from corevoice.assistant.commands.names import KINDS, Names, stem, stems
 from corevoice.assistant.commands.numbers import Texts
 from corevoice.assistant.commands.vocabulary import DETERMINERS
-from corevoice.assistant.commands.words import Words, find, fits, leading, texts, word_set
+from corevoice.assistant.commands.words import Words, find, fits, leading, texts
 from corevoice.assistant.home import Entity
+from corevoice.text.words import word_set
 
 _EVERYWHERE = (
     "([in | of | around | throughout] [the | my | our] [whole | entire] (house | home | flat | apartment) "

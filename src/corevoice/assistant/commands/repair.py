@@ -26,7 +26,8 @@ from corevoice.assistant.commands.vocabulary import (
     THINGS,
     VERBS,
 )
-from corevoice.assistant.commands.words import Word, Words, texts, word_set
+from corevoice.assistant.commands.words import Word, Words, texts
+from corevoice.text.words import word_set
 
 # Short words of the grammar are too near to others to be found by distance, so what is heard for them is listed.
 _HEARD_FOR = {

@@ -8,8 +8,9 @@ from corevoice.assistant.commands.names import KINDS, Names, stems
 from corevoice.assistant.commands.numbers import Texts
 from corevoice.assistant.commands.phrases import MUSIC, Phrase, entities_fitting, read_phrases
 from corevoice.assistant.commands.result import Pending, Understanding, listed, refuse
-from corevoice.assistant.commands.words import Words, find, fits, texts, word_set
+from corevoice.assistant.commands.words import Words, find, fits, texts
 from corevoice.assistant.home import Entity
+from corevoice.text.words import word_set
 
 _EXCEPT = "(except [for] | apart from | other than | excluding | besides | but [not] | [and] not)"
 _TOO_VAGUE = word_set("electric machine system control device switch living under")

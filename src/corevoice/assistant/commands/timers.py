@@ -8,7 +8,8 @@ from corevoice.assistant.commands.numbers import NUMBER, read_duration, tidy
 from corevoice.assistant.commands.result import Understanding, act, ask, listed, refuse
 from corevoice.assistant.commands.sounds import distance, joined_sound, tolerance
 from corevoice.assistant.commands.vocabulary import QUESTION_WORDS, SUBJECTS, VERBS
-from corevoice.assistant.commands.words import Word, Words, as_written, find, fits, match, split_words, texts, word_set
+from corevoice.assistant.commands.words import Word, Words, as_written, find, fits, match, split_words, texts
+from corevoice.text.words import word_set
 
 # In these templates SPAN stands for a length of time.
 _TIMER = "(timer | countdown)"

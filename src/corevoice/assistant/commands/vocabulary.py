@@ -1,6 +1,6 @@
 """Words that several parts of the grammar need to know."""
 
-from corevoice.assistant.commands.words import word_set
+from corevoice.text.words import word_set
 
 DETERMINERS = word_set("the my our that this those these")
 VERBS = word_set(

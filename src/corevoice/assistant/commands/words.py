@@ -73,10 +73,6 @@ def as_written(words: Words) -> str:
     return " ".join("".join(word.gap + word.written for word in words).removeprefix(words[0].gap).split())
 
 
-def word_set(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
 def match(template: str, words: Words) -> dict[str, Words] | None:
     """The slots' words, if all of `words` fit. A template has `(a | b)`, `[optional]`, `[repeated]*` and `$slot`."""
     line = _line(words)

@@ -2,7 +2,8 @@
 
 import re
 
-from corevoice.text.spoken.rules import FUNCTION_WORDS, Place, rule, table, word_set
+from corevoice.text.spoken.rules import FUNCTION_WORDS, Place, rule, table
+from corevoice.text.words import word_set
 
 # Capitals count, except where the key is in lower case.
 _ALWAYS = table(

@@ -4,8 +4,9 @@ import re
 
 from corevoice.text.spoken.capitals import letters_or_word
 from corevoice.text.spoken.numerals import digits, in_pairs, number
-from corevoice.text.spoken.rules import Place, rule, word_set
+from corevoice.text.spoken.rules import Place, rule
 from corevoice.text.spoken.symbols import symbol_name
+from corevoice.text.words import word_set
 
 _ENDINGS = word_set(
     """com org net edu gov mil int io ai co uk us ca de fr jp cn au nz eu ru ch nl se es br tv fm ly gg me info biz

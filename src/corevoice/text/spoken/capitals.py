@@ -3,7 +3,8 @@
 import re
 
 from corevoice.text.spoken.numerals import cardinal, in_pairs, ordinal, roman_value
-from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place, word_set
+from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place
+from corevoice.text.words import word_set
 
 _SAID_AS_WORDS = word_set(
     """nasa nato unesco unicef opec fifa uefa fema osha nafta covid sars aids laser radar scuba gif jpeg json yaml toml

@@ -3,8 +3,9 @@
 import re
 
 from corevoice.text.spoken.numerals import cardinal, digits, in_pairs, number
-from corevoice.text.spoken.rules import FUNCTION_WORDS, Place, rule, word_set
+from corevoice.text.spoken.rules import FUNCTION_WORDS, Place, rule
 from corevoice.text.spoken.units import unit
+from corevoice.text.words import word_set
 
 LABELS = word_set(
     """room flight route highway gate seat suite apartment flat unit bus platform row model interstate terminal

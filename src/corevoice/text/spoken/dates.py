@@ -3,8 +3,9 @@
 import re
 
 from corevoice.text.spoken.numerals import cardinal, in_pairs, ordinal, plural, two_digits
-from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place, rule, word_set
+from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place, rule
 from corevoice.text.spoken.units import unit
+from corevoice.text.words import word_set
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august", "september", "october"),

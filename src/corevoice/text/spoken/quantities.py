@@ -6,8 +6,9 @@ import unicodedata
 from corevoice.text.spoken.codes import LABELS
 from corevoice.text.spoken.dates import is_year
 from corevoice.text.spoken.numerals import NUMBER, cardinal, fraction, in_pairs, number, ordinal, plural
-from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place, rule, word_set
+from corevoice.text.spoken.rules import DETERMINERS, FUNCTION_WORDS, Place, rule
 from corevoice.text.spoken.units import CURRENCIES, PERIODS, SCALES, UNITS, inflected, unit
+from corevoice.text.words import word_set
 
 _CURRENCY = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _SCALE = r"(?i:(?:k|mm?|b|t)\b| ?(?:mn|mil|bn|tn|thousand|[mb]illion|trillion|lakh|crore)\b)"

@@ -8,13 +8,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from corevoice.text.words import Word
+from corevoice.text.words import Word, word_set
 
 _NEXT_WORD = re.compile(r"[ -]?([A-Za-z]{1,30})")
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 def table(entries: str) -> dict[str, str]:
