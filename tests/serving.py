@@ -36,7 +36,8 @@ class Server:
 
     def answers(self):
         try:
-            return self.http.get("/health").is_success
+            # A connection that comes just as a server in this process stops is neither answered nor closed.
+            return self.http.get("/health", timeout=10).is_success
         except httpx.TransportError:
             return False
 
