@@ -25,7 +25,24 @@ def test_an_example_runs(kind, code, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    prose = re.sub(r"`[^`\n]+`|^    .*", "", page.read_text("utf-8"), flags=re.MULTILINE)
+    found = re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose)
+    return [(page.parent / name if name else page, anchor) for name, anchor in found]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w/]+\.md)[#)]", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).is_file()] == []
+    for target, anchor in links(page):
+        assert target.is_file()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES[1:]) <= {target for target, _ in links(PAGES[0])}
