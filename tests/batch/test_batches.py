@@ -257,3 +257,13 @@ def test_two_ray_nodes_without_the_drivers_disk_and_a_worker_killed(tmp_path, sp
     assert "12" in json.loads((data / "out/heard.json").read_text())["text"].replace("twelve", "12")
     record = (data / "out/.corevoice/batch.jsonl").read_text().splitlines()
     assert json.loads(record[0]) == {"version": ledger.FORMAT_VERSION} and len(record) == 26  # each row once
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are always Unicode")
+def test_a_name_that_the_locale_cannot_write_fails_its_own_row(tmp_path):
+    write(tmp_path / "rows.jsonl", [{"id": "Zoë", "text": "Hi."}, {"id": "b", "text": "Zoë."}])
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-m", "corevoice", "batch", "rows.jsonl", "-o", "out", "-m", PIPER]
+    assert subprocess.run(command, cwd=tmp_path, env=ascii_only).returncode == 1
+    assert report(tmp_path / "out") == ["failed", "done"]
+    assert "PYTHONUTF8=1" in report(tmp_path / "out", "message")[0]

@@ -1,5 +1,6 @@
 """Ids as the names of files. The rules are the same everywhere, so that a finished folder can be copied anywhere."""
 
+import os
 import re
 import unicodedata
 
@@ -25,6 +26,11 @@ def output_name(id: str, suffix: str) -> str:
         raise InputError(f"Windows keeps the name {device!r} for a device. Choose another id.")
     if len(id.encode()) > _LONGEST_ID or any(len(part.encode()) > _LONGEST_PART for part in parts):
         raise InputError(f"Its id is too long for a file name. Keep it within {_LONGEST_PART} bytes.")
+    try:
+        os.fsencode(id)
+    except UnicodeEncodeError as error:
+        letter = error.object[error.start]
+        raise InputError(f"Its id holds {letter!r}, which this locale's file names cannot. Set PYTHONUTF8=1.") from None
     return id + suffix
 
 
