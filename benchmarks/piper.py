@@ -44,7 +44,9 @@ def main():
             partial(harness.our_command, name, chosen.threads, SENTENCES[2], path),
         ]
         theirs, ours = map(median, alternate(commands, chosen.rounds))
-        print(f"Process start to a one-sentence file: piper-tts {theirs:.2f} s, corevoice {ours:.2f} s")
+        print()
+        table(name, "piper-tts", "corevoice", "Ratio")
+        row("Process start to a one-sentence file", f"{theirs:.2f} s", f"{ours:.2f} s", f"{theirs / ours:.2f}×")
         if not chosen.quick:
             harness.scaling(name, chosen.threads, path)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -46,3 +47,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_leads_to_every_page():
     assert set(PAGES[1:]) <= {target for target, _ in links(PAGES[0])}
+
+
+def test_the_chart_shows_the_tables():
+    drawn = runpy.run_path(ROOT / "benchmarks/chart.py")["chart"]()
+    assert (ROOT / "docs/performance.svg").read_text("utf-8") == drawn, "Run benchmarks/chart.py"

@@ -1,0 +1,60 @@
+"""Draws docs/performance.svg from the ratios in docs/performance.md. Run it after changing them."""
+
+import math
+import re
+from pathlib import Path
+
+PAGE = Path(__file__).resolve().parent.parent / "docs/performance.md"
+CHART = PAGE.with_suffix(".svg")
+
+# What is compared, the peer, how its section's heading begins, a pattern for its rows, and which of a row's ratios.
+BARS = [
+    ("Kokoro", "kokoro-onnx", "Kokoro", r"^\| [\d.]+ s \|", -1),
+    ("Kokoro, from process start", "kokoro-onnx", "Kokoro", "Process start", 0),
+    ("Piper high", "piper-tts", "Piper", "cori-high", -1),
+    ("Piper medium", "piper-tts", "Piper", "ljspeech-medium", -1),
+    ("Piper medium, from process start", "piper-tts", "Piper", "Process start", 0),
+    ("Whisper base, short clips", "faster-whisper", "Recognition", r"`whisper-base` \|", 0),
+    ("Whisper base, full window", "faster-whisper", "Recognition", "--full-window", 0),
+    ("Whisper small, short clips", "faster-whisper", "Recognition", "`whisper-small`", 0),
+    ("Moonshine tiny", "moonshine-voice", "Recognition", r"`moonshine-tiny` \|", 0),
+    ("GPT-SoVITS in fp32", "gpt-sovits-cpufast", "GPT-SoVITS", "fp32", 0),
+    ("Qwen3 decoder, prefill", "llama.cpp", "The Qwen3", "B int", 0),
+    ("Qwen3 decoder, a step", "llama.cpp", "The Qwen3", "B int", 1),
+    ("MOSS-TTS, a step", "llama.cpp", "MOSS-TTS", "beside Q", 0),
+]
+WIDTH, LEFT, RIGHT, TOP, ROW = 760, 380, 50, 36, 24  # pixels
+
+
+def lowest_ratio(sections, heading, pattern, which):
+    (section,) = (section for section in sections if section.startswith(heading))
+    rows = (line for line in section.splitlines() if line.startswith("|") and re.search(pattern, line))
+    return min(float(ratios[which]) for row in rows if (ratios := re.findall(r"([\d.]+)×", row)))
+
+
+def chart():
+    sections = PAGE.read_text("utf-8").split("\n## ")
+    bars = [(what, peer, lowest_ratio(sections, *place)) for what, peer, *place in BARS]
+    scale, bottom = (WIDTH - LEFT - RIGHT) / math.ceil(max(ratio for *_, ratio in bars)), TOP + ROW * len(bars)
+    shapes = [
+        '<rect width="100%" height="100%" fill="#fff"/>',
+        '<text x="10" y="22" font-weight="bold">Times the peer’s speed, in the row where ours is lowest</text>',
+    ]
+    for number, (what, peer, ratio) in enumerate(bars):
+        top, length, colour = TOP + ROW * number, ratio * scale, "#0072b2" if ratio > 1 else "#d55e00"
+        shapes += [
+            f'<text x="10" y="{top + 15}">{what}</text>',
+            f'<text x="{LEFT - 10}" y="{top + 15}" text-anchor="end" fill="#57606a">{peer}</text>',
+            f'<rect x="{LEFT}" y="{top + 2}" width="{length:.0f}" height="{ROW - 6}" fill="{colour}"/>',
+            f'<text x="{LEFT + max(length, scale) + 6:.0f}" y="{top + 15}">{ratio:g}×</text>',
+        ]
+    shapes += [
+        f'<path d="M{LEFT + scale:.0f} {TOP - 2}V{bottom + 2}" stroke="#1b1f24"/>',
+        f'<text x="{LEFT + scale:.0f}" y="{bottom + 17}" text-anchor="middle" fill="#57606a">the peer</text>',
+    ]
+    frame = f'viewBox="0 0 {WIDTH} {bottom + 26}" width="{WIDTH}" font-family="sans-serif" font-size="13"'
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *shapes, "</svg>\n"])
+
+
+if __name__ == "__main__":
+    CHART.write_text(chart(), "utf-8")
