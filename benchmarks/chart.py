@@ -7,20 +7,21 @@ from pathlib import Path
 PAGE = Path(__file__).resolve().parent.parent / "docs/performance.md"
 CHART = PAGE.with_suffix(".svg")
 
-# What is compared, the peer, how its section's heading begins, a pattern for its rows, and which of a row's ratios.
+# What is compared, the peer, how its section's heading begins, a pattern for its rows, and which of a row's ratios
+# (None for all).
 BARS = [
-    ("Kokoro", "kokoro-onnx", "Kokoro", r"^\| [\d.]+ s \|", -1),
+    ("Kokoro at auto", "kokoro-onnx", "Kokoro", r"\| [\d.]+ s \| [\d.]+ \|", -1),
     ("Kokoro, from process start", "kokoro-onnx", "Kokoro", "Process start", 0),
-    ("Piper high", "piper-tts", "Piper", "cori-high", -1),
-    ("Piper medium", "piper-tts", "Piper", "ljspeech-medium", -1),
+    ("Piper high at auto", "piper-tts", "Piper", "cori-high", -1),
+    ("Piper medium at auto", "piper-tts", "Piper", "ljspeech-medium", -1),
     ("Piper medium, from process start", "piper-tts", "Piper", "Process start", 0),
     ("Whisper base, short clips", "faster-whisper", "Recognition", r"`whisper-base` \|", 0),
     ("Whisper base, full window", "faster-whisper", "Recognition", "--full-window", 0),
     ("Whisper small, short clips", "faster-whisper", "Recognition", "`whisper-small`", 0),
     ("Moonshine tiny", "moonshine-voice", "Recognition", r"`moonshine-tiny` \|", 0),
-    ("GPT-SoVITS in fp32", "gpt-sovits-cpufast", "GPT-SoVITS", "fp32", 0),
-    ("Qwen3 decoder, prefill", "llama.cpp", "The Qwen3", "B int", 0),
-    ("Qwen3 decoder, a step", "llama.cpp", "The Qwen3", "B int", 1),
+    ("GPT-SoVITS in fp32", "gpt-sovits-cpufast", "GPT-SoVITS", "fp32", None),
+    ("Qwen3 decoder, prefill", "llama.cpp", "The Qwen3", "B int|8-bit head", 0),
+    ("Qwen3 decoder, a step", "llama.cpp", "The Qwen3", "B int|8-bit head", 1),
     ("MOSS-TTS, a step", "llama.cpp", "MOSS-TTS", "beside Q", 0),
 ]
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 380, 50, 36, 24  # pixels
@@ -29,7 +30,8 @@ WIDTH, LEFT, RIGHT, TOP, ROW = 760, 380, 50, 36, 24  # pixels
 def lowest_ratio(sections, heading, pattern, which):
     (section,) = (section for section in sections if section.startswith(heading))
     rows = (line for line in section.splitlines() if line.startswith("|") and re.search(pattern, line))
-    return min(float(ratios[which]) for row in rows if (ratios := re.findall(r"([\d.]+)×", row)))
+    found = ([float(ratio) for ratio in re.findall(r"([\d.]+)×", row)] for row in rows)
+    return min(min(ratios) if which is None else ratios[which] for ratios in found if ratios)
 
 
 def chart():
