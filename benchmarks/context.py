@@ -96,13 +96,13 @@ def with_distractors(cases, seed):
 
 def remember_encodings(asr):
     """A speech segment then goes through the encoder once for all strengths."""
-    encode = asr._model.encode
+    encode_batch = asr._model.encode_batch
 
     @lru_cache(maxsize=16)
     def remembered(samples, shorten):
-        return encode(np.frombuffer(samples, np.float32).copy(), shorten)
+        return encode_batch([np.frombuffer(samples, np.float32).copy()], shorten)[0]
 
-    asr._model.encode = lambda samples, shorten=False: remembered(samples.tobytes(), shorten)
+    asr._model.encode_batch = lambda batch, shorten=False: [remembered(each.tobytes(), shorten) for each in batch]
 
 
 def score(case, heard):

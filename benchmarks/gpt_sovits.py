@@ -20,8 +20,8 @@ from corevoice.audio.decoder import read_mono
 from corevoice.eval.bench import CLIP, SENTENCES
 from corevoice.eval.machine import cpu_name, peak_memory_bytes
 from corevoice.kernels import Engine
-from corevoice.loading import open_model
 from corevoice.models.gpt_sovits import BASE_MODELS, SHARED, synthetic
+from corevoice.models.opening import open_model
 from corevoice.tts.synthesizer import Synthesizer
 
 FORK = "gpt-sovits-cpufast==0.1.0"

@@ -29,6 +29,15 @@ namespace {
 #ifdef COREVOICE_X86
 bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
 
+// AMD's family 19h is Zen 3 and Zen 4, of which only the second has AVX-512.
+bool is_amd_family_19h() {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  __get_cpuid(0, &a, &b, &c, &d);
+  if (b != signature_AMD_ebx) return false;
+  __get_cpuid(1, &a, &b, &c, &d);
+  return (a >> 8 & 0xf) + (a >> 20 & 0xff) == 0x19;
+}
+
 // Slowest first.
 void add_x86_targets(std::vector<Target>& found) {
   unsigned a, b, c, d;
@@ -78,6 +87,15 @@ std::vector<Target> detect() {
 }
 
 }  // namespace
+
+bool has_half_width_units() {
+#ifdef COREVOICE_X86
+  static const bool has = is_amd_family_19h();
+  return has;
+#else
+  return false;
+#endif
+}
 
 const Target* supported_targets() {
   static const std::vector<Target> targets = detect();

@@ -67,4 +67,7 @@ struct Target {
 // The targets this CPU can run, fastest first, ending with one that has no name.
 const Target* supported_targets();
 
+// Whether this CPU is a Zen 4, which works on a 512-bit vector in two halves.
+bool has_half_width_units();
+
 }  // namespace corevoice

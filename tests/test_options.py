@@ -80,7 +80,7 @@ def test_options_on_the_command_line():
 )
 def test_every_option_has_its_flag(command, options):
     flags = []
-    for parameter in typer.main.get_command(cli.app).commands[command].params:
+    for parameter in typer.main.get_command(cli.application()).commands[command].params:
         flags += parameter.opts
     assert len(flags) == len(set(flags))
     assert {each.long_flag for each in options if each.flag is not None} <= set(flags)

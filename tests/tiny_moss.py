@@ -12,7 +12,7 @@ from language_models import divergence
 from measures import snr
 
 import corevoice
-from corevoice.loading import open_model
+from corevoice.models.opening import open_model
 
 TINY = Path(__file__).parent / "models" / "moss" / "tiny-a"
 LM, CODEC = TINY / "lm", TINY / "codec"

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 import corevoice
 from corevoice.asr.options import TranscribeOptions
 from corevoice.audio.cues import CaptionOptions
-from corevoice.cli import app as command_line
+from corevoice.cli import application
 from corevoice.models.catalogue import FAMILIES
 from corevoice.options import declared
 from corevoice.server.app import create_app
@@ -211,7 +211,7 @@ def command_blocks(command, context):
 
 
 def commands_page():
-    root = typer.main.get_command(command_line)
+    root = typer.main.get_command(application())
     return page(["# Commands", COMMANDS_INTRODUCTION, *command_blocks(root, typer.Context(root, None, "corevoice"))])
 
 

@@ -145,12 +145,12 @@ inline void quantise_int7_weights(const Quantisation& job, Workers& workers) {
 }
 
 // sums += weights · word. AVX-512 can broadcast from memory within the product. As add_products says, that is best on
-// every second row of a Skylake or an Ice Lake. On Zen 4 it is 9 % faster on every row.
+// every second row: by 7 % on Zen 5. Zen 4, which takes two cycles over a vector, is 9 % faster with it on every row.
 template <int Vecs>
 COREVOICE_INLINE void add_word_products(Words (&sums)[Vecs], const Words (&weights)[Vecs], const uint32_t& word,
-                                        [[maybe_unused]] bool even_row) {
+                                        [[maybe_unused]] bool from_memory) {
 #if defined(__AVX512VNNI__)
-  if (even_row || kHasBf16Products) {
+  if (from_memory) {
     COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
       asm volatile("vpdpbusd %2%{1to16%}, %1, %0" : "+v"(sums[v]) : "v"(weights[v]), "m"(word));
     return;
@@ -174,7 +174,7 @@ COREVOICE_INLINE void add_word_products(Words (&sums)[Vecs], const Words (&weigh
 }
 
 // Rows come as [blocks][Rows], and sums leave as [Rows][kLinearPanel]. Each second word prefetches one line.
-template <int Rows>
+template <int Rows, bool AllFromMemory = false>
 void multiply_int7(const Int7Block* rows, const uint8_t* panel, Index blocks, float* out, Prefetcher& prefetcher) {
   constexpr int kVecs = vecs_for(Rows), kWordsPerTurn = 4;
   constexpr Index kWordBytes = 4 * kLinearPanel;
@@ -206,12 +206,16 @@ void multiply_int7(const Int7Block* rows, const uint8_t* panel, Index blocks, fl
             prefetch_l2(ahead);
             ahead += step;
           }
+          if constexpr (kLanes == 16) {  // narrower vectors leave the hardware time enough
+            prefetch_l1(weights + 1024);
+            prefetch_l1(weights + 1024 + 64);
+          }
           Words w[kVecs];
           COREVOICE_UNROLL for (int v = 0; v < kVecs; ++v) {
             w[v] = read<Words>(weights + v * kLanes * 4);
             pin(w[v]);
           }
-          COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) add_word_products(sums[r], w, x[r].words[first + word], r % 2 == 0);
+          COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) add_word_products(sums[r], w, x[r].words[first + word], AllFromMemory || r % 2 == 0);
         }
       if constexpr (kSumsInShorts)
         COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)

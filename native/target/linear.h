@@ -63,7 +63,8 @@ class LinearProduct {
   static constexpr int kRows = kQuantised && F != Format::int7 ? kIntegerRows : kFloatRows, kMostInt4Rows = min(kRows, 4);
   static constexpr Index kDepth = F == Format::int7 ? kInt7Block : kBlock;
   static constexpr Index kRowBytes = F == Format::int7 ? sizeof(Int7Block) : kQuantised ? sizeof(QuantisedBlock) : kBlock * sizeof(float);
-  static constexpr Index kBandBytes = 256 << 10, kLeastBandRows = 48;
+  // int7 goes through a panel so fast that it needs more rows to hide the reading of the next: 15 % at 4,096 inputs.
+  static constexpr Index kBandBytes = 256 << 10, kLeastBandRows = F == Format::int7 ? 108 : 48;
   static constexpr Index kLeastSharedBytes = 48 << 10, kTaskBytes = 1 << 20;
 
   Index rows_in(Index group) const { return min(kRows, job_.rows - group * kRows); }
@@ -114,7 +115,8 @@ class LinearProduct {
         if constexpr (F == Format::int7) {
           prefetch_outputs(group * kRows, rows, panel);
           const auto* const x = reinterpret_cast<const Int7Block*>(packed(group));
-          with_rows<kRows>(rows, [&](auto n) { multiply_int7<decltype(n)::value>(x, weights, blocks_, sums, prefetch); });
+          if (kHasBf16Products && rows == kRows && has_half_width_units()) multiply_int7<kRows, kHasBf16Products>(x, weights, blocks_, sums, prefetch);
+          else with_rows<kRows>(rows, [&](auto n) { multiply_int7<decltype(n)::value>(x, weights, blocks_, sums, prefetch); });
         } else if constexpr (kQuantised) {
           const auto* const x = reinterpret_cast<const QuantisedBlock*>(packed(group));
           if (F == Format::int8 || widens_)

@@ -15,39 +15,51 @@ class RelativeAttender {
         head_floats_((2 * span_ + distances_) * wide_) {}
 
   void run() const {
-    workers_.reserve(job_.heads * head_floats_, kFloatRows * (wide_ + span_ + distances_), 0);
-    parallel(workers_, job_.heads, [&](Index head, int) { pack(head); });
-    const Index bands = ceil_div(job_.rows, kBand);
-    parallel(workers_, job_.heads * bands, [&](Index task, int thread) {
-      const Index start = task % bands * kBand, end = min(job_.rows, start + kBand);
-      for (Index first = start; first < end; first += kFloatRows)
-        attend(task / bands, first, min(kFloatRows, end - first), workers_.scratch(thread));
+    // A task packs its head for itself, and so finds it in its own cache.
+    const Index tiles = ceil_div(job_.rows, kFloatRows), parts = min(tiles, ceil_div(workers_.threads(), job_.heads));
+    workers_.reserve(0, head_floats_ + kFloatRows * (wide_ + span_ + distances_), 0);
+    parallel(workers_, job_.heads * parts, [&](Index task, int thread) {
+      const Index head = task / parts, part = task % parts;
+      float* const packed = workers_.scratch(thread);
+      pack(head, packed);
+      for (Index tile = tiles * part / parts; tile < tiles * (part + 1) / parts; ++tile)
+        attend(head, tile * kFloatRows, min(kFloatRows, job_.rows - tile * kFloatRows), packed);
     });
   }
 
  private:
-  static constexpr Index kBand = 48;
+  float* keys(float* packed) const { return packed; }                           // [span / 32][wide][32]
+  float* values(float* packed) const { return packed + span_ * wide_; }         // [wide / 32][span][32]
+  float* positions(float* packed) const { return packed + 2 * span_ * wide_; }  // [distances / 32][wide][32]
 
-  float* keys(Index head) const { return workers_.shared() + head * head_floats_; }  // [span / 32][wide][32]
-  float* values(Index head) const { return keys(head) + span_ * wide_; }             // [wide / 32][span][32]
-  float* positions(Index head) const { return values(head) + span_ * wide_; }        // [distances / 32][wide][32]
-
-  void pack(Index head) const {
-    __builtin_memset(keys(head), 0, head_floats_ * sizeof(float));
+  void pack(Index head, float* packed) const {
     const float* const own = job_.qkv + head * job_.width;
-    transpose(own + channels_, job_.rows, 3 * channels_, keys(head));
-    transpose(job_.positions + head * job_.width, 2 * job_.rows - 1, channels_, positions(head));
-    for (Index row = 0; row < job_.rows; ++row)
-      for (Index c = 0; c < job_.width; c += kLinearPanel)
-        __builtin_memcpy(values(head) + c * span_ + row * kLinearPanel, own + (3 * row + 2) * channels_ + c,
-                         min(kLinearPanel, job_.width - c) * sizeof(float));
+    transpose(own + channels_, job_.rows, 3 * channels_, keys(packed));
+    transpose(job_.positions + head * job_.width, 2 * job_.rows - 1, channels_, positions(packed));
+    for (Index row = 0; row < span_; ++row)
+      for (Index c = 0; c < wide_; c += kLanes)
+        store(values(packed) + c / kLinearPanel * kLinearPanel * span_ + row * kLinearPanel + c % kLinearPanel,
+              fetch(own + 2 * channels_, job_.rows, 3 * channels_, row, c));
+  }
+
+  // One vector of a head's [rows][width], with zeros beyond its edges.
+  COREVOICE_INLINE Vec fetch(const float* from, Index rows, Index stride, Index row, Index c) const {
+    prefetch_l2(from + (row + kLanes) * stride + c);  // rows lie too far apart for the hardware to follow
+    if (row < rows && c + kLanes <= job_.width) return load(from + row * stride + c);
+    Vec part{};
+    for (Index lane = 0; row < rows && c + lane < job_.width; ++lane) part[lane] = from[row * stride + c + lane];
+    return part;
   }
 
   void transpose(const float* from, Index rows, Index stride, float* panels) const {
-    for (Index row = 0; row < rows; ++row, from += stride) {
-      float* const to = panels + row / kLinearPanel * kLinearPanel * wide_ + row % kLinearPanel;
-      for (Index c = 0, width = job_.width; c < width; ++c) to[c * kLinearPanel] = from[c];
-    }
+    for (Index top = 0; top < round_up(rows, kLinearPanel); top += kLanes)
+      for (Index c = 0; c < wide_; c += kLanes) {
+        Vec square[kLanes];
+        for (int i = 0; i < kLanes; ++i) square[i] = fetch(from, rows, stride, top + i, c);
+        transpose_square(square);
+        float* const to = panels + top / kLinearPanel * kLinearPanel * wide_ + c * kLinearPanel + top % kLinearPanel;
+        COREVOICE_UNROLL for (int i = 0; i < kLanes; ++i) store(to + i * kLinearPanel, square[i]);
+      }
   }
 
   // (query + bias) / sqrt(width), scaled so that scores are powers of 2, as [wide / 32][count][32].
@@ -68,18 +80,18 @@ class RelativeAttender {
     multiply_panel<Format::fp32>(rows, count, reinterpret_cast<const uint8_t*>(panel), depth, out, none);
   }
 
-  void attend(Index head, Index first, Index count, float* scratch) const {
-    float *const queries = scratch, *const scores = queries + kFloatRows * wide_, *const by_distance = scores + kFloatRows * span_;
+  void attend(Index head, Index first, Index count, float* packed) const {
+    float *const queries = packed + head_floats_, *const scores = queries + kFloatRows * wide_, *const by_distance = scores + kFloatRows * span_;
     const Index rows = job_.rows;
     alignas(64) float sums[kFloatRows * kLinearPanel];
 
     fetch_queries(head, first, count, job_.content_bias, queries);
-    for (Index at = 0; at < span_; at += kLinearPanel) multiply(queries, count, keys(head) + at * wide_, wide_, scores + at * count);
+    for (Index at = 0; at < span_; at += kLinearPanel) multiply(queries, count, keys(packed) + at * wide_, wide_, scores + at * count);
 
     // Query i meets key j at position rows - 1 - i + j, so these queries need only about half of the positions.
     fetch_queries(head, first, count, job_.position_bias, queries);
     for (Index at = (rows - first - count) / kLinearPanel * kLinearPanel; at < 2 * rows - 1 - first; at += kLinearPanel) {
-      multiply(queries, count, positions(head) + at * wide_, wide_, sums);
+      multiply(queries, count, positions(packed) + at * wide_, wide_, sums);
       for (Index q = 0; q < count; ++q) __builtin_memcpy(by_distance + q * distances_ + at, sums + q * kLinearPanel, kLinearPanel * sizeof(float));
     }
 
@@ -94,7 +106,7 @@ class RelativeAttender {
     }
 
     for (Index column = 0; column < wide_; column += kLinearPanel) {
-      multiply(scores, count, values(head) + column * span_, span_, sums);
+      multiply(scores, count, values(packed) + column * span_, span_, sums);
       for (Index q = 0; q < count; ++q) {
         float* const sum = sums + q * kLinearPanel;
         COREVOICE_UNROLL for (Index c = 0; c < kLinearPanel; c += kLanes) store(sum + c, load(sum + c) * gains[q]);

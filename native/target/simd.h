@@ -30,6 +30,27 @@ COREVOICE_INLINE float sum_lanes(Vec v) {
   return sum;
 }
 
+// Each round interleaves the first half of the vectors with the second.
+COREVOICE_INLINE void transpose_square(Vec (&square)[kLanes]) {
+  COREVOICE_UNROLL for (int size = 1; size < kLanes; size *= 2) {
+    Vec mixed[kLanes];
+    COREVOICE_UNROLL for (int i = 0; i < kLanes / 2; ++i) {
+      const Vec a = square[i], b = square[i + kLanes / 2];
+#if COREVOICE_LANES == 16
+      mixed[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      mixed[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+#elif COREVOICE_LANES == 8
+      mixed[2 * i] = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+      mixed[2 * i + 1] = __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+#else
+      mixed[2 * i] = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+      mixed[2 * i + 1] = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+#endif
+    }
+    COREVOICE_UNROLL for (int i = 0; i < kLanes; ++i) square[i] = mixed[i];
+  }
+}
+
 // Adding 1.5 * 2^23 pushes the fraction out of a float and leaves the integer in its low bits.
 constexpr float kRounder = 12582912.f;
 

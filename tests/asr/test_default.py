@@ -1,6 +1,7 @@
 """With no model named: Parakeet for its languages and Whisper for the others, on their published weights."""
 
 import asyncio
+import itertools
 import json
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ from wyoming.client import AsyncTcpClient
 
 import corevoice
 from corevoice import Audio
+from corevoice.asr import recognizer
 from corevoice.asr.language_id import best_guess
 from corevoice.asr.written_language import written_language
 from corevoice.eval.scoring import errors
@@ -36,9 +38,9 @@ SPEECH = Path(__file__).parents[1] / "models/whisper/speech.flac"
 
 @pytest.fixture(scope="module")
 def auto():
-    recognizer = corevoice.load_asr()
-    recognizer._model.members_for(DecodingOptions())
-    return recognizer
+    asr = corevoice.load_asr(threads=2)
+    asr._model.members_for(DecodingOptions())
+    return asr
 
 
 @pytest.fixture
@@ -46,12 +48,13 @@ def passes(auto, monkeypatch):
     """The name of the model for each pass of an encoder."""
     names = []
     for model in auto._model.members_for(DecodingOptions()):
+        method = "encode_batch" if model.name == PARAKEET else "encode"  # in which the other ends
 
-        def noted(*arguments, model=model, encode=model.encode):
+        def noted(*arguments, model=model, encode=getattr(model, method), **keywords):
             names.append(model.name)
-            return encode(*arguments)
+            return encode(*arguments, **keywords)
 
-        monkeypatch.setattr(model, "encode", noted)
+        monkeypatch.setattr(model, method, noted)
     return names
 
 
@@ -71,9 +74,9 @@ def test_clear_english_costs_one_pass_of_parakeet(auto, passes, speech):
 def test_short_utterances_share_a_pass_which_changes_nothing(auto, passes, speech, monkeypatch):
     talk = Audio(np.tile(np.pad(speech[: 3 * RATE], (0, 3 * RATE)), 2), RATE)
     together = auto.transcribe(talk)
-    assert together.text.count("kitchen") == 2 and passes == []  # they are noted only when made singly
+    assert together.text.count("kitchen") == 2 and passes == [PARAKEET]
     monkeypatch.setattr(Parakeet, "batch_seconds", 0.0)
-    assert auto.transcribe(talk) == together and passes == [PARAKEET, PARAKEET]
+    assert auto.transcribe(talk) == together and passes == [PARAKEET] * 3
 
 
 def test_each_language_of_a_recording_gets_its_model_and_its_name(auto, speech, spanish, japanese):
@@ -81,6 +84,18 @@ def test_each_language_of_a_recording_gets_its_model_and_its_name(auto, speech, 
     result = auto.transcribe(Audio(np.concatenate([spanish, gap, japanese, gap, speech]), RATE))
     assert list(dict.fromkeys(segment.language for segment in result.segments)) == ["es", "ja", "en"]
     assert "天気" in text_in("ja", result) and "kitchen lights" in text_in("en", result)
+
+
+def test_speech_segments_side_by_side_give_the_text_of_one_at_a_time(auto, speech, japanese, monkeypatch):
+    """The passes that are made ahead guess the language from the speech before their batch, which here is wrong."""
+    parts = [speech[: 3 * RATE], japanese, japanese, speech[: 3 * RATE]]
+    talk = Audio(np.concatenate([np.pad(part, (0, 3 * RATE)) for part in parts]), RATE)
+    monkeypatch.setattr(recognizer, "_LANE_SECONDS", 3.0)
+    monkeypatch.setattr(Parakeet, "batch_seconds", 0.0)
+    side_by_side = auto.transcribe(talk)
+    languages = [language for language, _ in itertools.groupby(segment.language for segment in side_by_side.segments)]
+    assert languages == ["en", "ja", "en"]
+    assert corevoice.Recognizer(auto._model, give_way=lambda: None).transcribe(talk) == side_by_side
 
 
 def test_live_text_is_japanese_from_the_start(auto, japanese):

@@ -29,7 +29,7 @@ def lines_of(name):
 
 def command_of(words):
     """The command that the first words name, and the arguments that follow."""
-    command, arguments = typer.main.get_command(cli.app), words[1:]
+    command, arguments = typer.main.get_command(cli.application()), words[1:]
     while arguments and arguments[0] in getattr(command, "commands", {}):
         command = command.commands[arguments.pop(0)]
     return command, arguments

@@ -19,7 +19,7 @@ from corevoice.eval.audit.running import Plan, evaluation_for
 from corevoice.eval.audit.texts import built_in
 from corevoice.eval.audit.voices import chosen_voices
 from corevoice.eval.worker import Subject
-from corevoice.loading import open_model
+from corevoice.models.opening import open_model
 from corevoice.models.phoneme_voice import Rendering
 from corevoice.reporting import no_progress
 

@@ -13,8 +13,8 @@ from corevoice.eval.audit import asr
 from corevoice.eval.audit.results import Row
 from corevoice.eval.audit.running import Plan
 from corevoice.eval.worker import Subject
-from corevoice.loading import find_source, open_model
 from corevoice.models import memory_budget as fit
+from corevoice.models.opening import find_source, open_model
 from corevoice.nn.precision import Precision
 from corevoice.store import sources, tuned
 from corevoice.store.home import prepared_folder

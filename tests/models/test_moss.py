@@ -25,7 +25,6 @@ from tiny_moss import (
 )
 
 import corevoice
-from corevoice.loading import open_model
 from corevoice.models.inventory import inventory
 from corevoice.models.moss_tts import segments, synthetic
 from corevoice.models.moss_tts.cleaning import cleaned
@@ -33,6 +32,7 @@ from corevoice.models.moss_tts.delay_pattern import Run, Sampling, step
 from corevoice.models.moss_tts.network import towards_training_level
 from corevoice.models.moss_tts.options import Options
 from corevoice.models.moss_tts.variants import sampling_for, variant_of
+from corevoice.models.opening import open_model
 from corevoice.nn.sampling import Sampler
 from corevoice.store.sources import stored_entries
 

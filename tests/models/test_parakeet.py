@@ -17,8 +17,8 @@ from corevoice import Audio, InputError
 from corevoice.asr.options import Options
 from corevoice.asr.pipeline import ASRPipeline
 from corevoice.asr.vad import Vad
-from corevoice.loading import open_model
 from corevoice.models import catalogue
+from corevoice.models.opening import open_model
 from corevoice.models.parakeet.decoding import greedy_steps
 
 HERE = Path(__file__).parent

@@ -12,11 +12,11 @@ import pytest
 from gpt_sovits_vectors import CARRIED
 
 from corevoice.kernels import Engine
-from corevoice.loading import open_model
 from corevoice.models.gpt_sovits.archives import archive_source
 from corevoice.models.gpt_sovits.bert import Bert
 from corevoice.models.gpt_sovits.hubert import Hubert
 from corevoice.models.gpt_sovits.speaker import SpeakerModel
+from corevoice.models.opening import open_model
 from corevoice.reporting import no_progress
 from corevoice.store.prepared import prepared_files
 from corevoice.store.tensor_file import TensorFile

@@ -12,8 +12,8 @@ from safetensors.numpy import load_file, save_file
 
 import corevoice
 from corevoice import Audio, InputError
-from corevoice.loading import open_model
 from corevoice.models.encoder_decoder.model import Task
+from corevoice.models.opening import open_model
 from corevoice.models.qwen3_asr.synthetic import published_config
 
 TINY = Path(__file__).with_name("tiny")

@@ -11,10 +11,10 @@ import corevoice
 from corevoice.asr.biasing import ContextBias
 from corevoice.asr.options import Options
 from corevoice.kernels import Engine
-from corevoice.loading import open_model
 from corevoice.models.asr import DecodingOptions
 from corevoice.models.encoder_decoder.alignment import token_times
 from corevoice.models.encoder_decoder.model import Task
+from corevoice.models.opening import open_model
 from corevoice.models.silero import Silero, SileroStream
 
 FOLDER = Path(__file__).with_name("whisper")

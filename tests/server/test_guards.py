@@ -15,7 +15,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from corevoice import InputError
-from corevoice.cli import app
+from corevoice.cli import application
 from corevoice.models.catalogue import AUTO_MEMBERS
 from corevoice.server.access import Access
 from corevoice.server.model_names import Names
@@ -247,5 +247,5 @@ def test_bad_flags_are_refused_at_the_start(server, flags, message, monkeypatch)
     from corevoice.server import running
 
     monkeypatch.setattr(running, "run", lambda *given: running.asyncio.run(running.serve(*given)))
-    error = CliRunner().invoke(app, ["serve", "--port", str(server.port), *flags]).exception
+    error = CliRunner().invoke(application(), ["serve", "--port", str(server.port), *flags]).exception
     assert isinstance(error, InputError) and message in str(error)

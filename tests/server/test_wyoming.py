@@ -26,7 +26,7 @@ from wyoming_fuzz import fuzz
 
 import corevoice
 from corevoice.audio.wav import Pcm
-from corevoice.cli import app
+from corevoice.cli import application
 from corevoice.server import wyoming
 from corevoice.server.settings import Limits, Settings
 from corevoice.server.wyoming import listener
@@ -352,7 +352,9 @@ def test_any_format_cut_anywhere_gives_the_same_tone(rate, width, channels, size
 def test_wyoming_leaves_loopback_only_by_its_own_flag(command, flags, address, monkeypatch):
     chosen = []
     monkeypatch.setattr(Settings, "check", lambda settings: chosen.append(settings) or sys.exit())  # before any socket
-    CliRunner().invoke(app, [*command, "--host", "0.0.0.0", "--api-key", "K", "--wyoming-port", "10300", *flags])
+    CliRunner().invoke(
+        application(), [*command, "--host", "0.0.0.0", "--api-key", "K", "--wyoming-port", "10300", *flags]
+    )
     assert [settings.wyoming_host for settings in chosen] == [address]
     assert Settings(host="0.0.0.0").wyoming_host == "127.0.0.1"
 

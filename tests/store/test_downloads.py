@@ -12,10 +12,10 @@ import pytest
 from huggingface_hub import constants
 
 import corevoice
-from corevoice.loading import find_source
 from corevoice.models import catalogue
 from corevoice.models.inventory import inventory
 from corevoice.models.kokoro import voices
+from corevoice.models.opening import find_source
 from corevoice.store.sources import Entry, Source, remove
 
 COMMIT, WEIGHTS = "a" * 40, b"weights" * 1000

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corevoice.loading import open_model
+from corevoice.models.opening import open_model
 from corevoice.text import segments
 from corevoice.text.fragments import Fragments
 from corevoice.text.words import phoneme_text, spoken_text

@@ -17,7 +17,7 @@ from tiny_moss import CODEC, EXPECTED, LM, PLAIN, RECORDING, home  # noqa: F401
 
 import corevoice
 from corevoice.audio.loudness import StreamNormaliser
-from corevoice.loading import open_model
+from corevoice.models.opening import open_model
 from corevoice.store import sources, voices
 from corevoice.text.excerpts import opening_of
 from corevoice.tts.trimming import ChunkTrimmer

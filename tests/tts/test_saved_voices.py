@@ -7,7 +7,7 @@ from serving import serving
 from tiny_moss import LM, RECORDING, home  # noqa: F401
 
 import corevoice
-from corevoice.cli import app
+from corevoice.cli import application
 from corevoice.cli.model_choice import model_name
 from corevoice.server.model_names import Names
 from corevoice.server.settings import Settings
@@ -40,8 +40,8 @@ def test_the_command_needs_force_too(moss, tmp_path):
     command = ["voices", "save", "me", "--model", str(LM), "--reference", str(tmp_path / "me.wav")]
     moss.save_voice("Me", OTHER_RECORDING)
     with pytest.raises(corevoice.InputError, match="saved already"):
-        app(command, standalone_mode=False)
-    app([*command, "--force"], standalone_mode=False)
+        application()(command, standalone_mode=False)
+    application()([*command, "--force"], standalone_mode=False)
     assert voices.names() == ["me"]
 
 

@@ -21,6 +21,7 @@ import math
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -30,11 +31,19 @@ from corevoice.asr.biasing import ContextBias, words_of
 from corevoice.asr.hallucination_guards import Candidate, Evidence, is_repetitive, is_shout
 from corevoice.asr.options import Options
 from corevoice.asr.respelling import Respeller
-from corevoice.asr.segmentation import FRAME_SECONDS, SpeechSegment, peak_probability
+from corevoice.asr.segmentation import FRAME_SECONDS, SpeechSegment, batches, peak_probability
 from corevoice.asr.transcript import Decoding, Segment, Token, joined
 from corevoice.asr.vad import Vad
 from corevoice.kernels import Floats
-from corevoice.models.asr import ASRModel, DecodingOptions, EncodedAudio, Hypothesis, loop_start, mean_probability
+from corevoice.models.asr import (
+    ASRModel,
+    DecodingOptions,
+    EncodedAudio,
+    Hypothesis,
+    LanguageDetection,
+    loop_start,
+    mean_probability,
+)
 
 _TEMPERATURES = (0.2, 0.4, 0.6, 0.8, 1.0)  # OpenAI's
 # The VAD's peak that makes a sound worth a pass of the model: by itself, and in a pause, where breaths are many.
@@ -51,7 +60,7 @@ _SHORTEST_SPLIT = 4.0  # seconds. Given half as much, a model seldom skips or lo
 class Pipeline(Protocol):
     """`ASRPipeline`, or the one of routing.py over two models."""
 
-    def encode_ahead(self, batch: Sequence[SpeechSegment]) -> None: ...
+    def work_ahead(self, batch: Sequence[SpeechSegment]) -> list[Callable[[], None]]: ...
 
     def transcribe(self, speech: SpeechSegment, partial: bool = False) -> list[Segment]: ...
 
@@ -71,21 +80,21 @@ class ASRPipeline:
             model, words_of(options.context), options.strength, model.context_prompt(options.context)
         )
         self._respell = Respeller(words_of(options.context), options.strength, options.translate)
-        self._encoded_ahead: list[tuple[SpeechSegment, EncodedAudio]] = []
+        self._first_passes: list[tuple[EncodedAudio, Candidate]] = []  # that were made ahead
         # All that one speech segment passes on to the next.
         self._last_language: str | None = None
         self._one_language_until = 0.0  # seconds, so that the parts of a speech segment are not searched again
         self._talk_end = -math.inf  # seconds, of the last speech segment of more than two words
 
-    def encode_ahead(self, batch: Sequence[SpeechSegment]) -> None:
-        """Encodes the next few speech segments in one pass, if the model gains by that. It changes no result."""
-        wanted = [speech for speech in batch if is_worth_a_pass(speech)]
-        if not self._model.batch_seconds or len(wanted) < 2:
-            return
-        self._give_way()
-        with self._timings.stage("encoder"):
-            encoded = self._model.encode_batch([self._samples(speech) for speech in wanted])
-        self._encoded_ahead = list(zip(wanted, encoded, strict=True))
+    def work_ahead(self, batch: Sequence[SpeechSegment]) -> list[Callable[[], None]]:
+        """Tasks that make the first pass over the next speech segments, the longest first. They change no result.
+
+        They may run side by side. Short speech segments share one, if the model gains by encoding them together.
+        """
+        self._first_passes = []
+        groups = list(batches(filter(is_worth_a_pass, batch), self._model.batch_seconds))
+        groups.sort(key=lambda group: sum(speech.seconds for speech in group), reverse=True)
+        return [partial(self._pass_ahead, group) for group in groups]
 
     def transcribe(self, speech: SpeechSegment, partial: bool = False) -> list[Segment]:
         """`partial` takes the first candidate, for a stream's text that will be replaced."""
@@ -94,8 +103,7 @@ class ASRPipeline:
     def _transcribe(self, speech: SpeechSegment, partial: bool = False) -> list[Segment]:
         if not is_worth_a_pass(speech):
             return []
-        encoded = self._encode(speech, shorten=not self._options.full_window)
-        first = self._decode(encoded, speech)
+        encoded, first = self._first_pass(speech)
         if partial:
             return _segments(first)
 
@@ -140,10 +148,27 @@ class ASRPipeline:
 
     # 1. One pass of the model.
 
+    def _pass_ahead(self, group: Sequence[SpeechSegment]) -> None:
+        self._give_way()
+        with self._timings.stage("encoder"):
+            clips = [self._samples(speech) for speech in group]
+            encodings = self._model.encode_batch(clips, shorten=not self._options.full_window)
+        for speech, encoded in zip(group, encodings, strict=True):
+            self._first_passes.append((encoded, self._decode(encoded, speech)))
+
+    def _first_pass(self, speech: SpeechSegment) -> tuple[EncodedAudio, Candidate]:
+        """One that was made ahead did not know the speech segments just before it, so it is brought up to date."""
+        for encoded, candidate in self._first_passes:
+            if candidate.speech is not speech:
+                continue
+            if candidate.language != self._language(candidate.detection):
+                return encoded, self._decode(encoded, speech)
+            evidence = replace(candidate.evidence, follows_talk=self._follows_talk(speech))
+            return encoded, replace(candidate, evidence=evidence)
+        encoded = self._encode(speech, shorten=not self._options.full_window)
+        return encoded, self._decode(encoded, speech)
+
     def _encode(self, speech: SpeechSegment, shorten: bool) -> EncodedAudio:
-        for known, encoded in self._encoded_ahead:
-            if known is speech:
-                return encoded
         self._give_way()
         with self._timings.stage("encoder"):
             return self._model.encode(self._samples(speech), shorten)
@@ -158,10 +183,7 @@ class ASRPipeline:
         self._give_way()
         with self._timings.stage("decoder"):
             detection = encoded.detect_language(self._bias)
-            language = language or self._options.language
-            if not language and detection.scores:
-                language = language_id.likeliest(language_id.with_prior(detection.scores, self._last_language))
-            language = language or self._last_language
+            language = language or self._language(detection)
             beam = 1 if temperature else self._options.beam
             options = DecodingOptions(language, self._options.translate, beam, temperature)
             hypothesis = encoded.decode(options, self._bias)
@@ -178,6 +200,16 @@ class ASRPipeline:
             speech, hypothesis, language, temperature, detection, texts, spans, alignment.attention, evidence, looped
         )
 
+    def _language(self, detection: LanguageDetection) -> str | None:
+        if self._options.language:
+            return self._options.language
+        if detection.scores:
+            return language_id.likeliest(language_id.with_prior(detection.scores, self._last_language))
+        return self._last_language
+
+    def _follows_talk(self, speech: SpeechSegment) -> bool:
+        return self._vad is not None and speech.start - self._talk_end < _TALK_GOES_ON
+
     def _evidence(self, speech: SpeechSegment, hypothesis: Hypothesis) -> Evidence:
         first_logprob = self._model.first_logprob_scale * hypothesis.first_logprob
         if not self._vad:
@@ -188,7 +220,7 @@ class ASRPipeline:
             first_logprob,
             is_shouted=is_shout(self._model.detokenize(hypothesis.tokens)),
             is_faint=speech.is_faint(),
-            follows_talk=speech.start - self._talk_end < _TALK_GOES_ON,
+            follows_talk=self._follows_talk(speech),
             is_sure=hypothesis.mean_logprob >= self._model.sure_logprob,
         )
 

@@ -15,7 +15,7 @@ from corevoice.asr.live import LiveTranscriber, updates
 from corevoice.asr.options import Context, Options, TranscribeOptions
 from corevoice.asr.pipeline import ASRPipeline, Pipeline
 from corevoice.asr.routing import RoutingPipeline, model_for_clip
-from corevoice.asr.segmentation import Batcher, Segmenter, SpeechSegment, with_end
+from corevoice.asr.segmentation import Segmenter, SpeechSegment, batches, with_end
 from corevoice.asr.sound import OpenSound, Sound, at_model_rate, finite_samples, opened, path_of
 from corevoice.asr.transcript import Decoded, Segment, Transcript, Update
 from corevoice.asr.vad import Vad
@@ -31,6 +31,7 @@ from corevoice.options import whole_number
 from corevoice.reporting import Progress, report_unfinished
 
 _FILE_PAUSE = 2.0  # seconds of silence that end a speech segment. Within one, each sentence helps with the next
+_LANE_SECONDS = 40.0  # of speech in a batch, for each thread: two or three speech segments, so that lanes end together
 
 
 class Recognizer:
@@ -39,10 +40,14 @@ class Recognizer:
     `transcribe` and `stream` also take `strength`, `translate`, `beam`, `detect_speech` and `full_window`.
     """
 
-    def __init__(self, model: ASRModel, give_way: Callable[[], None] = lambda: None) -> None:
-        """`give_way` is called between blocks of sound and passes of the model. It may wait, or raise to stop."""
+    def __init__(self, model: ASRModel, give_way: Callable[[], None] | None = None) -> None:
+        """`give_way` is called between blocks of sound and passes of the model. It may wait, or raise to stop.
+
+        With it, passes are made one at a time on all the threads, so that other work never waits for more than one.
+        """
         self._model = model
-        self._give_way = give_way
+        self._is_shared = give_way is not None
+        self._give_way = give_way or (lambda: None)
         self.name: str = model.name
         self.precision: str = model.precision
         self.threads: int = model.runtime.engine.threads
@@ -199,18 +204,39 @@ class Recognizer:
     def _segments(
         self, blocks: Iterable[Floats], options: Options, on_speech: Callable[[SpeechSegment], None] | None = None
     ) -> Generator[Segment, None, None]:
-        segmenter = self._segmenter(options, _FILE_PAUSE)
+        """While one batch goes through the model, the next is read and passes the VAD."""
+        engine = self._model.runtime.engine
         pipeline = self._pipeline(options)
-        batcher = Batcher(self._model.members_for(options.decoding)[0].batch_seconds)
-        for block, last in with_end(blocks):
-            self._give_way()
-            with self._model.runtime.timings.stage("speech detection"):
-                batch = batcher.push(segmenter.push(block, last), last)
-            pipeline.encode_ahead(batch)
+        preferred = self._model.members_for(options.decoding)[0]
+        is_side_by_side = engine.threads > 1 and not self._is_shared
+        batch_seconds = engine.threads * _LANE_SECONDS if is_side_by_side else preferred.batch_seconds
+        coming = batches(self._speech_segments(blocks, options), batch_seconds)
+
+        def next_batch() -> list[SpeechSegment]:
+            return next(coming, [])
+
+        batch = next_batch()
+        while batch:
+            tasks = pipeline.work_ahead(batch)
+            following = None
+            if is_side_by_side and len(tasks) > 1:
+                following, *_ = engine.side_by_side([next_batch, *tasks])
+            else:
+                for task in tasks:
+                    task()
             for speech in batch:
                 if on_speech:
                     on_speech(speech)
                 yield from pipeline.transcribe(speech)
+            batch = next_batch() if following is None else following
+
+    def _speech_segments(self, blocks: Iterable[Floats], options: Options) -> Iterator[SpeechSegment]:
+        segmenter = self._segmenter(options, _FILE_PAUSE)
+        for block, last in with_end(blocks):
+            self._give_way()
+            with self._model.runtime.timings.stage("speech detection"):
+                ended = segmenter.push(block, last)
+            yield from ended
 
     def _diarizer(self, options: TranscribeOptions) -> Diarizer | None:
         if not options.diarize:

@@ -64,10 +64,13 @@ class RoutingPipeline:
         self._tries_preferred = True  # before the language is identified
         self._partial_guess: Guess | None = None  # for the speech segment that is still open
 
-    def encode_ahead(self, batch: Sequence[SpeechSegment]) -> None:
-        """For the preferred model, while the talk is in one of its languages."""
-        if self._last_language is None or self._last_language in self._preferred_languages:
-            self._preferred.encode_ahead(batch)
+    def work_ahead(self, batch: Sequence[SpeechSegment]) -> list[Callable[[], None]]:
+        """For the model of the language that the talk is in."""
+        if self._last_language and self._last_language not in self._preferred_languages:
+            self._general.expect(self._last_language)
+            return self._general.work_ahead([speech for speech in batch if speech.seconds <= self._general_window])
+        self._preferred.expect(None)
+        return self._preferred.work_ahead(batch)
 
     def transcribe(self, speech: SpeechSegment, partial: bool = False) -> list[Segment]:
         if partial:

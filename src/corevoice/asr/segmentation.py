@@ -259,19 +259,16 @@ class Segmenter:
         self._last_speech -= frames
 
 
-class Batcher:
+def batches(speech_segments: Iterable[SpeechSegment], seconds: float) -> Iterator[list[SpeechSegment]]:
     """Holds speech segments back until they last so many seconds together."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._waiting: list[SpeechSegment] = []
-
-    def push(self, ended: Iterable[SpeechSegment], last: bool) -> list[SpeechSegment]:
-        self._waiting += ended
-        if not last and sum(speech.seconds for speech in self._waiting) < self._seconds:
-            return []
-        batch, self._waiting = self._waiting, []
-        return batch
+    batch = []
+    for speech in speech_segments:
+        batch.append(speech)
+        if sum(each.seconds for each in batch) >= seconds:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def with_end(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, bool]]:

@@ -9,6 +9,7 @@ from corevoice.models.silero import FRAME, Silero, SileroStream
 _TARGET_LEVEL = 0.1  # the RMS, -20 dB of full scale, to which the loudest recent frame is raised
 _MOST_GAIN = 30.0  # about 30 dB, with which nine tenths of speech at -70 dB are found
 _RECENT_FRAMES = 15  # about half a second, after which a loud sound no longer holds the gain down
+_WORTH_A_THREAD = 64 * FRAME  # samples
 _HIGH_PASS_TAPS = 129  # takes out what lies under about 120 Hz: rumble, hum and breath on the microphone
 
 
@@ -54,9 +55,13 @@ class Vad:
     def push(self, samples: Floats) -> Floats:
         """The probabilities of the frames that these samples complete."""
         self._pushed += len(samples)
-        plain = self._plain.push(samples)
-        amplified = self._amplified.push(self._gain_control.push(samples))
-        return np.maximum(plain, amplified)
+        passes = [
+            lambda: self._amplified.push(self._gain_control.push(samples)),
+            lambda: self._plain.push(samples),
+        ]
+        if len(samples) < _WORTH_A_THREAD:
+            return np.maximum(*(each() for each in passes))
+        return np.maximum(*self._network.engine.side_by_side(passes))
 
     def finish(self) -> Floats:
         return self.push(np.zeros(-self._pushed % FRAME, np.float32))

@@ -16,9 +16,9 @@ from corevoice.audio.formats import Output
 from corevoice.batch.manifest import Row
 from corevoice.batch.worker import TaskConfig
 from corevoice.errors import Error, InputError
-from corevoice.loading import find_source
 from corevoice.models import catalogue
 from corevoice.models.asr import ASRModel
+from corevoice.models.opening import find_source
 from corevoice.options import resume_key
 from corevoice.tts.synthesizer import Synthesizer
 

@@ -13,9 +13,9 @@ from corevoice.audio.cues import CaptionOptions
 from corevoice.batch.manifest import Kind
 from corevoice.errors import Error, InputError
 from corevoice.io.outputs import write_output
-from corevoice.loading import open_model
 from corevoice.models.asr import DecodingOptions
 from corevoice.models.base import BaseModel
+from corevoice.models.opening import open_model
 from corevoice.reporting import Progress, log
 from corevoice.tts.synthesizer import Synthesizer
 

@@ -1,67 +1,86 @@
 """The `corevoice` command."""
 
+import atexit
+import gc
+import importlib
 import os
 import signal
 import sys
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 import corevoice
-from corevoice.cli import (
-    align,
-    assistant,
-    audit,
-    batch,
-    bench,
-    doctor,
-    models,
-    phonemes,
-    say,
-    serve,
-    sovits_servers,
-    terminal,
-    transcribe,
-)
+from corevoice.cli import terminal
 from corevoice.cli.flags import Verbose
 from corevoice.cli.text_arguments import TextCommand
 from corevoice.errors import Error, InputError
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
-app.command(cls=TextCommand)(say.say)
-app.command()(transcribe.transcribe)
-app.command()(align.align)
-app.command(cls=TextCommand)(phonemes.phonemes)
-app.add_typer(models.voices_app, name="voices")
-app.add_typer(models.app, name="models")
-app.command()(doctor.doctor)
-app.command()(bench.bench)
-app.command()(audit.audit)
-app.command()(audit.tune)
-app.command()(serve.serve)
-app.command("gpt-sovits-api-v2")(sovits_servers.api_v2)
-app.command("gpt-sovits-api")(sovits_servers.api)
-app.add_typer(assistant.app, name="assistant")
-app.command()(batch.batch)
+# Where each command is in this package. A run imports only its own, which saves a fifth of the start.
+_COMMANDS = {
+    "say": "say.say",
+    "transcribe": "transcribe.transcribe",
+    "align": "align.align",
+    "phonemes": "phonemes.phonemes",
+    "doctor": "doctor.doctor",
+    "bench": "bench.bench",
+    "audit": "audit.audit",
+    "tune": "audit.tune",
+    "serve": "serve.serve",
+    "gpt-sovits-api-v2": "sovits_servers.api_v2",
+    "gpt-sovits-api": "sovits_servers.api",
+    "batch": "batch.batch",
+    "voices": "models.voices_app",
+    "models": "models.app",
+    "assistant": "assistant.app",
+}
+_TAKE_TEXT = ("say", "phonemes")
 
 
-@app.callback(invoke_without_command=True)
-def _before(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-    verbose: Verbose = False,
-) -> None:
-    """Fast text-to-speech and speech-to-text on a CPU alone."""
-    if version:
-        print(f"corevoice {corevoice.__version__}")
-        raise typer.Exit
-    if context.invoked_subcommand is None:
-        print(context.get_help())
+def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    """The command line, with those of its commands."""
+    settings = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=settings)
+
+    @app.callback(invoke_without_command=True)
+    def before(
+        context: typer.Context,
+        version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+        verbose: Verbose = False,
+    ) -> None:
+        """Fast text-to-speech and speech-to-text on a CPU alone."""
+        if version:
+            print(f"corevoice {corevoice.__version__}")
+            raise typer.Exit
+        if context.invoked_subcommand is None:
+            print(context.get_help())
+
+    for name in names:
+        module, attribute = _COMMANDS[name].split(".")
+        command = getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, cls=TextCommand if name in _TAKE_TEXT else None)(command)
+    return app
+
+
+def _started() -> typer.Typer:
+    """Importing makes many objects and no garbage, so the collector is kept off them."""
+    gc.disable()
+    named = [word for word in sys.argv[1:2] if word in _COMMANDS]
+    app = application(named or _COMMANDS)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)  # or Python goes through them all as it exits
+    return app
 
 
 def main() -> None:
     """Exits with 0 on success, 2 on bad input and 1 otherwise."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    app = _started()
     terminal.set_up()
     try:
         status = app(prog_name="corevoice", standalone_mode=False)

@@ -31,8 +31,8 @@ from corevoice.cli.speakers import prepare_speakers, with_speakers
 from corevoice.errors import InputError, unknown
 from corevoice.io.files import as_path
 from corevoice.io.outputs import Inputs
-from corevoice.loading import open_model
 from corevoice.models import catalogue
+from corevoice.models.opening import open_model
 from corevoice.options import declared
 from corevoice.reporting import log
 from corevoice.tts.options import every_option

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from corevoice.loading import open_model
 from corevoice.models import catalogue
+from corevoice.models.opening import open_model
 from corevoice.models.tts import TTSModel
 from corevoice.reporting import Progress
 from corevoice.store import voices

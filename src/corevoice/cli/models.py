@@ -11,9 +11,9 @@ from corevoice.cli import terminal
 from corevoice.cli.flags import Given, Json, Model, Pairs, Precision, Threads, Verbose, only, with_flags, with_pairs
 from corevoice.cli.model_choice import model_name
 from corevoice.errors import InputError, unknown
-from corevoice.loading import find_source, open_model
 from corevoice.models import catalogue, speakers
 from corevoice.models.inventory import inventory
+from corevoice.models.opening import find_source, open_model
 from corevoice.reporting import log
 from corevoice.store import sources
 from corevoice.store import voices as stored_voices

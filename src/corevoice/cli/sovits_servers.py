@@ -9,8 +9,8 @@ from typer import Option
 from corevoice.cli.flags import Pairs, with_pairs
 from corevoice.cli.serve import with_server_flags
 from corevoice.errors import InputError, unknown
-from corevoice.loading import find_source
 from corevoice.models.gpt_sovits.options import LoadOptions, Options
+from corevoice.models.opening import find_source
 from corevoice.options import by_keyword, checked, declared
 from corevoice.reporting import log
 from corevoice.server.settings import Settings

@@ -34,9 +34,9 @@ from corevoice.errors import InputError, unknown
 from corevoice.io.files import as_path
 from corevoice.io.outputs import Inputs, check_named_output, check_output, has_recording_suffix, write_output
 from corevoice.io.resume import Origin, OutputFolder, Stamp, Status, open_folder
-from corevoice.loading import open_model
 from corevoice.models.asr import RATE
 from corevoice.models.catalogue import DEFAULT_ASR
+from corevoice.models.opening import open_model
 from corevoice.options import declared, resume_key
 from corevoice.reporting import log
 

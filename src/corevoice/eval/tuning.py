@@ -15,9 +15,9 @@ from corevoice.eval.audit.results import Row, pooled
 from corevoice.eval.audit.running import Plan, evaluation_for, graph_source
 from corevoice.eval.machine import cpu_name
 from corevoice.eval.worker import Subject
-from corevoice.loading import family_model
 from corevoice.models.base import BaseModel
 from corevoice.models.memory_budget import DoesNotFit, components_of, tuning_conditions
+from corevoice.models.opening import family_model
 from corevoice.reporting import Progress, log, no_progress
 from corevoice.store import tuned
 from corevoice.store.home import prepared_folder

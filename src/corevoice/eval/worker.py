@@ -21,10 +21,10 @@ from corevoice.errors import Error, InputError
 from corevoice.eval.bench import Settings, bench
 from corevoice.eval.machine import peak_memory_bytes
 from corevoice.io.files import writing
-from corevoice.loading import find_source, open_model
 from corevoice.models import catalogue
 from corevoice.models.base import BaseModel
 from corevoice.models.memory_budget import DoesNotFit, components_of
+from corevoice.models.opening import find_source, open_model
 from corevoice.reporting import Progress, log, no_progress
 from corevoice.store.home import model_folder, prepared_folder
 from corevoice.store.prepared import prepared_files

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from corevoice.kernels.lanes import lane_number
+
 Floats = NDArray[np.float32]
 
 PANEL = 16  # floats in a cache line
@@ -27,15 +29,16 @@ def empty(rows: int, channels: int) -> Floats:
 
 
 class Workspace:
-    """Large buffers kept between passes, since fresh memory costs a page fault for every 4 KB."""
+    """Large buffers that each lane keeps between passes, since fresh memory costs a page fault for every 4 KB."""
 
     def __init__(self) -> None:
-        self._buffers: dict[str, Floats] = {}
+        self._buffers: dict[tuple[int, str], Floats] = {}
 
     def take(self, name: str, rows: int, channels: int) -> Floats:
         """The buffer called `name`, with undefined contents. It is valid until that name is taken again."""
+        key = (lane_number(), name)
         size = rows * channels
-        if name not in self._buffers or self._buffers[name].size < size:
-            self._buffers.pop(name, None)
-            self._buffers[name] = empty(1, 1 << (size - 1).bit_length())[0]  # untouched pages cost nothing
-        return self._buffers[name][:size].reshape(rows, channels)
+        if key not in self._buffers or self._buffers[key].size < size:
+            self._buffers.pop(key, None)
+            self._buffers[key] = empty(1, 1 << (size - 1).bit_length())[0]  # untouched pages cost nothing
+        return self._buffers[key][:size].reshape(rows, channels)

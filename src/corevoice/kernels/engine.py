@@ -1,16 +1,17 @@
 """The kernels, bound to an instruction set and a pool of threads."""
 
 import numbers
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from corevoice.errors import InputError
-from corevoice.kernels import _native
 from corevoice.kernels._native import Layer, Norm
 from corevoice.kernels.arrays import Floats, empty
 from corevoice.kernels.cpu import chosen_instruction_set, usable_threads
 from corevoice.kernels.kv_cache import KVCache
+from corevoice.kernels.lanes import Lanes, Result
 from corevoice.kernels.packing import PackedConv
 from corevoice.kernels.panels import Bytes, Format, pack_panels
 
@@ -47,7 +48,12 @@ class Engine:
             raise InputError(f"Threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}.")
         self.threads = usable_threads() if threads is None else int(threads)
         self.instruction_set = instruction_set or chosen_instruction_set()
-        self._native = _native.Engine(self.instruction_set, self.threads)
+        self._lanes = Lanes(self.instruction_set, self.threads)
+        self._pool = self._lanes.pool
+
+    def side_by_side(self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+        """The result of each task. They start in order, the first on the calling thread, and share the threads."""
+        return self._lanes.run(tasks)
 
     @property
     def gains_by_int16(self) -> bool:
@@ -81,7 +87,7 @@ class Engine:
             out = empty(len(x), len(conv.bias))
         if pad is None:
             pad = (conv.taps - 1) * dilation // 2
-        self._native.convolve(
+        self._pool().convolve(
             x, conv.weights, conv.steps, conv.bias, out, conv.method, conv.taps, dilation, pad,
             *intake, gelu, residual, gain, accumulate, moments,
         )  # fmt: skip
@@ -95,19 +101,19 @@ class Engine:
         out = empty(len(gates), gates.shape[1] // 4)
         if state is None:
             state = np.zeros((len(recurrent), 2 * out.shape[1] // len(recurrent)), np.float32)
-        self._native.lstm(gates, recurrent, state, out)
+        self._pool().lstm(gates, recurrent, state, out)
         return out
 
     def pack(self, weight: Floats, format: Format) -> Bytes:
         """The weights of a `Layer`, from [outputs, inputs]."""
-        return pack_panels(self._native, weight, format)
+        return pack_panels(self._pool(), weight, format)
 
     def linear(self, layer: Layer, x: Floats, out: Floats, column: int = 0, residual: Floats | None = None) -> Floats:
         """activation(norm(x) · weights + bias) + residual, into `out` from `column` on. `out` may be `residual`.
 
         The rows of `x` may lie anywhere and overlap. A row's result does not depend on the other rows.
         """
-        self._native.linear(layer, x, out, column, residual)
+        self._pool().linear(layer, x, out, column, residual)
         return out
 
     def attend(
@@ -131,7 +137,7 @@ class Engine:
             cache.make_room(added, reach)
         if out is None:
             out = np.empty((rows, heads * cache.width), np.float32)
-        self._native.attend_cached(cache.native, cache.length, x, heads, reach, *turn, out, probabilities)
+        self._pool().attend_cached(cache.native, cache.length, x, heads, reach, *turn, out, probabilities)
         cache.length += added
         return out
 
@@ -149,7 +155,7 @@ class Engine:
         """
         if out is None:
             out = empty(len(qkv), content_bias.size)
-        self._native.attend_relative(qkv, positions, content_bias, position_bias, out)
+        self._pool().attend_relative(qkv, positions, content_bias, position_bias, out)
         return out
 
     def depthwise(
@@ -159,7 +165,7 @@ class Engine:
         if out is None:
             rows, columns, channels = x[::stride, ::stride].shape
             out = empty(rows * columns, channels).reshape(rows, columns, channels)
-        self._native.depthwise(x, taps, bias, stride, silu, out)
+        self._pool().depthwise(x, taps, bias, stride, silu, out)
         return out
 
     def stem(self, x: Floats, first: Floats, first_bias: Floats, second: Floats, second_bias: Floats) -> Floats:
@@ -169,14 +175,14 @@ class Engine:
         """
         rows, columns = x[::4, ::4].shape
         out = empty(rows * columns, len(first_bias)).reshape(rows, columns, -1)
-        self._native.stem(x, first, first_bias, second, second_bias, out)
+        self._pool().stem(x, first, first_bias, second, second_bias, out)
         return out
 
     def normalise(self, x: Floats, norm: Norm, out: Floats | None = None) -> Floats:
         """`out` may be `x`."""
         if out is None:
             out = empty(*x.shape)
-        self._native.normalise(norm, x, out)
+        self._pool().normalise(norm, x, out)
         return out
 
     def layer_norm(self, x: Floats, scale: Floats, shift: Floats, epsilon: float) -> Floats:
@@ -184,8 +190,8 @@ class Engine:
 
     def sweep(self, data: Bytes) -> int:
         """Sums `data` as 32-bit words, as fast as these threads can read it."""
-        return self._native.sweep(data)
+        return self._pool().sweep(data)
 
     def multiply_in_registers(self, rounds: int) -> float:
         """Multiplies bytes as fast as these threads can, and returns the number of multiplications and additions."""
-        return self._native.peak(rounds)
+        return self._pool().peak(rounds)

@@ -172,7 +172,8 @@ class ASRModel(BaseModel):
 
     def prepare(self, verify: bool = False) -> None:
         with self.lock, self.runtime.timings.stage("load"):
-            self.vocabulary  # noqa: B018 (fetched first, so that a bad file costs no large download)
+            if verify or not self.components[0].is_prepared():
+                self.vocabulary  # noqa: B018 (fetched first, so that a bad file costs no large download)
             self.components[0].load(verify=verify)
 
     @property
@@ -183,9 +184,9 @@ class ASRModel(BaseModel):
     def encode(self, samples: Floats, shorten: bool = False) -> EncodedAudio:
         """Runs the encoder over 16 kHz samples. `shorten` allows a short cut that may change the result."""
 
-    def encode_batch(self, batch: Sequence[Floats]) -> list[EncodedAudio]:
+    def encode_batch(self, batch: Sequence[Floats], shorten: bool = False) -> list[EncodedAudio]:
         """What `encode` gives for each clip. A model that has `batch_seconds` reads its weights once for them all."""
-        return [self.encode(samples) for samples in batch]
+        return [self.encode(samples, shorten) for samples in batch]
 
     def context_prompt(self, context: str) -> str:
         """What it should be told of a context before it decodes, besides being biased towards the words."""

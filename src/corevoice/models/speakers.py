@@ -1,11 +1,9 @@
 """The two networks of diarization: where their files come from, and running them on many clips at once."""
 
 import os
-import queue
 import re
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -37,18 +35,15 @@ _SEGMENTATION_FILES = ("onnx/model.onnx", "model.onnx")
 class SpeakerModels:
     """Making one reads no weights: `prepare` does, or else the first use. Threads may share one.
 
-    The layers are too small to divide well, so each thread takes whole clips, with an engine of its own.
+    The layers are too small to divide well, so each thread takes whole clips.
     """
 
     def __init__(self, model: str | os.PathLike[str] | None, threads: int | None = None, exact: bool = False) -> None:
         """`model` is what `--speaker-model` takes. Products are int16 where that is faster, unless `exact`."""
         self._sources = speaker_sources(model)
-        engine = Engine(threads)
-        self._precision = "int16" if engine.gains_by_int16 and not exact else "fp32"
-        self.threads = engine.threads
-        self._engines = queue.SimpleQueue[Engine]()
-        for _ in range(self.threads):
-            self._engines.put(Engine(1, engine.instruction_set))
+        self._engine = Engine(threads)
+        self._precision = "int16" if self._engine.gains_by_int16 and not exact else "fp32"
+        self.threads = self._engine.threads
 
     def prepare(self, verify: bool = False) -> None:
         """Downloads, converts and maps whatever is not ready. `verify` checks every stored byte."""
@@ -84,15 +79,7 @@ class SpeakerModels:
         return Weights(prepared_weights(source, self._precision, _RECIPE, in_precision, verify))
 
     def _on_all_threads(self, network: Callable[[Engine, Floats], Floats], inputs: Sequence[Floats]) -> list[Floats]:
-        def run(samples: Floats) -> Floats:
-            engine = self._engines.get()
-            try:
-                return network(engine, samples)
-            finally:
-                self._engines.put(engine)
-
-        with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(run, inputs))
+        return self._engine.side_by_side([partial(network, self._engine, samples) for samples in inputs])
 
 
 def speaker_sources(model: str | os.PathLike[str] | None) -> tuple[Source, Source]:

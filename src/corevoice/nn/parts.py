@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from corevoice import kernels
 from corevoice.kernels import Engine, Floats
+from corevoice.kernels.arrays import empty
 from corevoice.kernels.panels import (
     GATED,
     LINEAR_PANEL,
@@ -28,6 +29,7 @@ from corevoice.store.checkpoint import Checkpoint, Shape
 from corevoice.store.tensor_file import Tensor, TensorFile
 
 _SLICE = 1 << 23  # values converted at a time
+_FEW_ROWS = 8  # for which aligning an output takes longer than it saves
 
 
 @dataclass
@@ -214,7 +216,12 @@ class Linear(Part):
 
     def __call__(self, x: Floats, residual: Floats | None = None) -> Floats:
         """With a residual, adds to it in place."""
-        out = np.empty((len(x), self.outputs), np.float32) if residual is None else residual
+        if residual is not None:
+            out = residual
+        elif len(x) > _FEW_ROWS:
+            out = empty(len(x), self.outputs)
+        else:
+            out = np.empty((len(x), self.outputs), np.float32)
         return self._engine.linear(self.native, x, out, 0, residual)
 
     @property

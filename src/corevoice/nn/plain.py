@@ -3,9 +3,8 @@
 NumPy's own product would start its threads, which spin against the kernels'.
 """
 
-import numpy as np
-
 from corevoice.kernels import Engine, Floats, Layer
+from corevoice.kernels.arrays import empty
 from corevoice.kernels.panels import LINEAR_PANEL, Activation, to_multiple
 
 
@@ -19,4 +18,4 @@ class PlainLinear:
         self._layer = Layer(engine.pack(weight, "fp32"), "fp32", weight.shape[1], len(weight), bias, None, activation)
 
     def __call__(self, x: Floats) -> Floats:
-        return self._engine.linear(self._layer, x, np.empty((len(x), self._outputs), np.float32))
+        return self._engine.linear(self._layer, x, empty(len(x), self._outputs))

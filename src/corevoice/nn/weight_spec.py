@@ -148,8 +148,11 @@ class Components:
         """Downloads and checks the checkpoint if a usual component is still to be converted from it."""
         if self.guard:
             self.guard(self, list(self.usual))
-        if not all(already_prepared(self.source, *self.prepared_key(component)) for component in self.usual):
+        if not self.is_prepared():
             _ = self._checkpoint
+
+    def is_prepared(self) -> bool:
+        return all(already_prepared(self.source, *self.prepared_key(component)) for component in self.usual)
 
     def need(self, components: Sequence[str]) -> Need:
         """What loading these would take. Nothing is downloaded but the config."""

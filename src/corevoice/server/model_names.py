@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corevoice.errors import Error, InputError, unknown
-from corevoice.loading import find_source
 from corevoice.models import catalogue
 from corevoice.models.family import Family, Task
+from corevoice.models.opening import find_source
 from corevoice.reporting import log
 from corevoice.server.errors import UnknownModel
 from corevoice.server.model_pool import ModelSpec

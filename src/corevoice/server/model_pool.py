@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 from corevoice.asr.recognizer import Recognizer
 from corevoice.errors import InputError
 from corevoice.kernels import Engine
-from corevoice.loading import open_model
 from corevoice.models import catalogue
 from corevoice.models.asr import ASRModel
 from corevoice.models.auto import AutoRecognizer
 from corevoice.models.base import BaseModel, Runtime
 from corevoice.models.memory_budget import components_of
+from corevoice.models.opening import open_model
 from corevoice.reporting import Timings, log, no_progress
 from corevoice.server import heap, scheduler
 from corevoice.server.errors import Busy

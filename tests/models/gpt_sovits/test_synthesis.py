@@ -24,13 +24,13 @@ import corevoice
 from corevoice.cli import main
 from corevoice.cli.model_choice import chosen_model
 from corevoice.eval.bench import Settings, workload
-from corevoice.loading import open_model
 from corevoice.models.gpt_sovits import BASE_MODELS, network, sovits, text_encoding
 from corevoice.models.gpt_sovits.synthetic import write_synthetic
 from corevoice.models.gpt_sovits.t2s import TextToSemantic
 from corevoice.models.gpt_sovits.voice import pcm16
 from corevoice.models.inventory import inventory
 from corevoice.models.memory_budget import need_of
+from corevoice.models.opening import open_model
 from corevoice.store import voices
 from corevoice.store.home import prepared_folder, size_on_disk
 from corevoice.store.synthetic import dry_run

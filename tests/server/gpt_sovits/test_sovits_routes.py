@@ -15,9 +15,9 @@ from gpt_sovits_vectors import PAIRS, config, find, recipe, written
 from serving import free_port, serving, serving_process, wait_until
 
 import corevoice
-from corevoice.cli import app
-from corevoice.loading import find_source
+from corevoice.cli import application
 from corevoice.models.gpt_sovits.sovits import Rendering
+from corevoice.models.opening import find_source
 from corevoice.server.gpt_sovits import api, plugin, plugins
 from corevoice.server.gpt_sovits.synthesis import SovitsService
 from corevoice.server.gpt_sovits.weight_pair import Pair
@@ -309,7 +309,7 @@ def launch(voices, monkeypatch):
     monkeypatch.chdir(voices)
 
     def launch(*arguments):
-        app(list(map(str, arguments)), standalone_mode=False)
+        application()(list(map(str, arguments)), standalone_mode=False)
         return started.pop()
 
     return launch

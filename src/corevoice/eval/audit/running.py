@@ -13,10 +13,10 @@ from corevoice.eval.audit.texts import read_texts
 from corevoice.eval.audit.tts import TTSEvaluation
 from corevoice.eval.machine import cpu_name
 from corevoice.eval.worker import Subject
-from corevoice.loading import find_source, open_model
 from corevoice.models import catalogue
 from corevoice.models.base import BaseModel
 from corevoice.models.memory_budget import need_of, shortfall, tuning_conditions
+from corevoice.models.opening import find_source, open_model
 from corevoice.reporting import Progress, log, no_progress
 from corevoice.store.sources import Source
 from corevoice.text.lexicon import load_lexicon

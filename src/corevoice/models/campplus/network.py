@@ -238,7 +238,7 @@ class _DenseBlock:
 
 
 class CamPlusPlus:
-    """It keeps no state, so threads may share one, each with its own engine."""
+    """It keeps no state, so threads may share one."""
 
     def __init__(self, weights: Weights) -> None:
         self._head = _Head(weights / "head")

@@ -211,7 +211,8 @@ class FastConformer:
         subsampled = [self.subsampling(features) for features in batch]
         ends = itertools.accumulate(map(len, subsampled), initial=0)
         clips = [slice(start, end) for start, end in itertools.pairwise(ends)]
-        x = np.concatenate(subsampled) * np.float32(self.input_scale)
+        x = np.concatenate(subsampled, out=empty(clips[-1].stop, self.width))
+        x *= np.float32(self.input_scale)
         for block in self.blocks:
             x = block(x, clips)
         return [x[clip] for clip in clips]

@@ -47,7 +47,7 @@ def match_files(name: str, files: Sequence[str], on_disk: bool) -> list[str]:
 
 class Model(ASRModel):
     longest_seconds = 64.0
-    window_seconds = 30.0
+    window_seconds = 20.0
     batch_seconds = 8.0  # 100 frames, beside whose products the reading of 0.6 GB of weights no longer shows
     auto_precision = "encoder_int7"
     greedy_only = True
@@ -72,7 +72,7 @@ class Model(ASRModel):
     def encode(self, samples: Floats, shorten: bool = False) -> EncodedAudio:
         return self.encode_batch([samples])[0]
 
-    def encode_batch(self, batch: Sequence[Floats]) -> list[EncodedAudio]:
+    def encode_batch(self, batch: Sequence[Floats], shorten: bool = False) -> list[EncodedAudio]:
         padded = [np.pad(samples, (0, max(0, FEWEST_SAMPLES - len(samples)))) for samples in batch]
         return [_EncodedAudio(self, frames) for frames in self.network.encode(padded)]
 

@@ -73,7 +73,7 @@ def _over_rows(filters: Floats) -> Floats:
 
 
 class PyanNet:
-    """It keeps no state, so threads may share one, each with its own engine."""
+    """It keeps no state, so threads may share one."""
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights

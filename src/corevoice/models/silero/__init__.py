@@ -30,7 +30,7 @@ class Silero:
         from safetensors.numpy import load_file
 
         weights = load_file(Path(__file__).with_name("silero_vad_16k.safetensors"))
-        self._engine = engine
+        self.engine = engine
         self._stft = PlainLinear(engine, weights["stft_conv.weight"][:, 0])
         self._layers = []
         for number, steps, stride in [(1, 4, 1), (2, 4, 2), (3, 2, 2), (4, 1, 1)]:
@@ -54,7 +54,7 @@ class Silero:
         x = np.sqrt(squares[:, :129] + squares[:, 129:]).reshape(len(frames), -1)
         for layer in self._layers:
             x = layer(x)
-        logits = self._classifier(np.maximum(self._engine.lstm(x, self._recurrent, state), 0))[:, 0]
+        logits = self._classifier(np.maximum(self.engine.lstm(x, self._recurrent, state), 0))[:, 0]
         return sigmoid(logits)
 
 

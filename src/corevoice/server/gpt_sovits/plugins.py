@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, HTTPException
 
-from corevoice.loading import find_source
 from corevoice.models.gpt_sovits import BASE_MODELS
 from corevoice.models.gpt_sovits.assets import is_own
 from corevoice.models.gpt_sovits.frontend.modes import modes_of
 from corevoice.models.gpt_sovits.options import CUTS
+from corevoice.models.opening import find_source
 from corevoice.reporting import log
 from corevoice.server.gpt_sovits import api, api_v2
 from corevoice.server.gpt_sovits.protocol import error_shape

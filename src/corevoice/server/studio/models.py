@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from corevoice.errors import InputError, unknown
-from corevoice.loading import find_source
 from corevoice.models import catalogue
 from corevoice.models.inventory import download_of, inventory
+from corevoice.models.opening import find_source
 from corevoice.server.errors import Busy, NotFound
 from corevoice.server.model_names import KINDS
 from corevoice.server.model_pool import ModelSpec
