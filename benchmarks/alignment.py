@@ -8,7 +8,6 @@ import argparse
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -29,20 +28,10 @@ PAUSE = 0.5  # seconds between clips
 LINES = {"zh": (16, 9), "ja": (13, 7)}  # the width and the reading speed, where they are not 42 and 20
 
 
-def ctc_environment():
-    folder, requirements = harness.HERE.parent / ".venv-ctc", harness.HERE / "ctc_peer.txt"
-    stamp = folder / "installed"
-    if not stamp.exists() or stamp.read_text() != requirements.read_text():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", "-r", requirements], check=True)
-        stamp.write_text(requirements.read_text())
-    return folder
-
-
 def ctc_starts(clips):
     """By the clip's name, the start of each word. They take minutes, so they are kept in the peer's environment."""
-    environment = ctc_environment()
-    kept = environment / "starts.json"
+    python = harness.peers_python("parakeet_peers.txt")  # which has transformers
+    kept = python.parents[1] / "starts.json"
     starts = json.loads(kept.read_text()) if kept.exists() else {}
     missing = [clip for clip in clips if clip.name not in starts]
     if not missing:
@@ -54,7 +43,7 @@ def ctc_starts(clips):
             np.save(path, clip.samples)
             words = [re.sub("[^a-z']", "", word) for word in clip.transcript.lower().split()]
             requests.append({"samples": path, "words": words})
-        command = [environment / "bin/python", harness.HERE / "peers/ctc_alignment.py"]
+        command = [python, harness.HERE / "peers/ctc_alignment.py"]
         answer = subprocess.run(command, input=json.dumps(requests), stdout=subprocess.PIPE, text=True, check=True)
     for clip, times in zip(missing, json.loads(answer.stdout), strict=True):
         starts[clip.name] = [start for start, _ in times]

@@ -116,14 +116,17 @@ void attend(Engine& engine, const HeldCache& held, Index length, Input<2> x, Ind
               HeldNorm::over(key_norm, cache.width), rotation.data(), rotary, adjacent_pairs, out.data(), probabilities.data()});
 }
 
-void attend_relative(Engine& engine, Input<2> qkv, Input<2> positions, Input<2> content_bias, Input<2> position_bias, Output out) {
+void attend_relative(Engine& engine, Input<2> qkv, Input<2> positions, Input<2> position_values, Input<2> content_bias,
+                     Input<2> position_bias, Output out) {
   const Index rows = qkv.shape(0), heads = content_bias.shape(0), width = content_bias.shape(1);
   require(heads > 0 && width > 0 && has_shape(position_bias, heads, width), "both biases must be [heads, width]");
   require(rows > 0 && Index(qkv.shape(1)) == 3 * heads * width, "a row must hold queries, keys and values");
-  require(has_shape(positions, 2 * rows - 1, heads * width), "the positions must be [2 * rows - 1, heads * width]");
+  const Index reach = positions.shape(0) / 2;
+  require(has_shape(positions, 2 * reach + 1, heads * width), "the positions must be [an odd number, heads * width]");
+  require(!position_values.is_valid() || has_shape(position_values, 2 * reach + 1, heads * width), "each position must have a value");
   require(has_shape(out, rows, heads * width) && !overlap(qkv, out), "the output must be [rows, heads * width], apart from the input");
   engine.run(engine.target.transformer->attend_relative,
-             {qkv.data(), positions.data(), content_bias.data(), position_bias.data(), rows, heads, width, out.data()});
+             {qkv.data(), positions.data(), position_values.data(), content_bias.data(), position_bias.data(), rows, reach, heads, width, out.data()});
 }
 
 void depthwise(Engine& engine, Input<3> x, Input<3> weights, Input<1> bias, Index stride, bool silu, Writable<3> out) {
@@ -148,10 +151,10 @@ void stem(Engine& engine, Input<2> x, Input<2> first, Input<1> first_bias, Input
                                                per_channel(second_bias, channels), rows, columns, channels, out.data()});
 }
 
-void normalise(Engine& engine, const HeldNorm& held, Input<2> x, Output out) {
+void normalise(Engine& engine, const HeldNorm& held, Input<2> x, bool gelu, Output out) {
   require(has_shape(out, x.shape(0), x.shape(1)), "the output must have the input's shape");
   engine.run(engine.target.transformer->normalise,
-             {x.data(), HeldNorm::over(&held, x.shape(1)), out.data(), Index(x.shape(0)), Index(x.shape(1))});
+             {x.data(), HeldNorm::over(&held, x.shape(1)), out.data(), Index(x.shape(0)), Index(x.shape(1)), gelu});
 }
 
 void quantise(Engine& engine, Input<2> weights, const std::string& name, Writable<2, uint8_t> out) {
@@ -196,10 +199,11 @@ void bind_transformer(nb::module_& module, nb::class_<Engine>& engine) {
   engine.def("linear", linear, "layer"_a, "x"_a.noconvert(), "out"_a.noconvert(), "column"_a, "residual"_a.none())
       .def("attend_cached", attend, "cache"_a, "length"_a, "x"_a, "heads"_a, "reach"_a, "query_norm"_a.none(), "key_norm"_a.none(),
            "rotation"_a.none(), "adjacent_pairs"_a, "out"_a.noconvert().none(), "probabilities"_a.noconvert().none())
-      .def("attend_relative", attend_relative, "qkv"_a, "positions"_a, "content_bias"_a, "position_bias"_a, "out"_a.noconvert())
+      .def("attend_relative", attend_relative, "qkv"_a, "positions"_a, "position_values"_a.none(), "content_bias"_a, "position_bias"_a,
+           "out"_a.noconvert())
       .def("depthwise", depthwise, "x"_a, "weights"_a, "bias"_a, "stride"_a, "silu"_a, "out"_a.noconvert())
       .def("stem", stem, "x"_a, "first"_a, "first_bias"_a, "second"_a, "second_bias"_a, "out"_a.noconvert())
-      .def("normalise", normalise, "norm"_a, "x"_a, "out"_a.noconvert())
+      .def("normalise", normalise, "norm"_a, "x"_a, "gelu"_a, "out"_a.noconvert())
       .def("quantise", quantise, "weights"_a, "format"_a, "out"_a.noconvert())
       .def("sweep", sweep, "bytes"_a)
       .def("peak", peak, "rounds"_a);

@@ -63,6 +63,7 @@ struct Normalisation {
   Norm norm;
   float* out;
   Index rows, channels;
+  bool gelu;  // after the norm
 };
 
 // With glu and swiglu, a panel holds 16 gates and then the 16 values that they scale.
@@ -122,12 +123,14 @@ struct CachedAttention {
   float* probabilities;  // optional [heads][rows][positions after this call]
 };
 
-// Query i scores key j by (query + content_bias) · key + (query + position_bias) · positions[rows - 1 - i + j].
+// Query i scores key j by (query + content_bias) · key + (query + position_bias) · positions[reach - i + j].
+// Keys more than `reach` away have no second term, and nothing added to their values.
 struct RelativeAttention {
   const float* qkv;        // [rows][queries, keys, values][heads][width]
-  const float* positions;  // [2 * rows - 1][heads][width]
+  const float* positions;  // [2 * reach + 1][heads][width]
+  const float* position_values;  // optional, laid out alike: added to the value of a key at that distance
   const float *content_bias, *position_bias;  // [heads][width]
-  Index rows, heads, width;
+  Index rows, reach, heads, width;
   float* out;  // [rows][heads][width]
 };
 

@@ -33,8 +33,14 @@ inline void normalise_row(const float* x, const Norm& norm, Index channels, floa
 inline void normalise(const Normalisation& job, Workers& workers) {
   constexpr Index kRowsPerTask = 32;
   parallel(workers, ceil_div(job.rows, kRowsPerTask), [&](Index task, int) {
-    for (Index row = task * kRowsPerTask; row < min(job.rows, (task + 1) * kRowsPerTask); ++row)
-      normalise_row(job.x + row * job.channels, job.norm, job.channels, job.out + row * job.channels);
+    for (Index row = task * kRowsPerTask; row < min(job.rows, (task + 1) * kRowsPerTask); ++row) {
+      float* const out = job.out + row * job.channels;
+      normalise_row(job.x + row * job.channels, job.norm, job.channels, out);
+      if (!job.gelu) continue;
+      Index c = 0;
+      for (; c + kLanes <= job.channels; c += kLanes) store(out + c, erf_gelu(load(out + c)));
+      for (; c < job.channels; ++c) out[c] = erf_gelu(splat(out[c]))[0];
+    }
   });
 }
 

@@ -1,4 +1,4 @@
-// Self-attention with Transformer-XL's relative positions, in which every row sees every other.
+// Self-attention with relative positions, as Transformer-XL or Shaw et al. have them, in which every row sees every other.
 #pragma once
 
 #include "linear_panels.h"
@@ -11,7 +11,7 @@ class RelativeAttender {
  public:
   RelativeAttender(const RelativeAttention& job, Workers& workers)
       : job_(job), workers_(workers), channels_(job.heads * job.width), wide_(round_up(job.width, kLinearPanel)),
-        span_(round_up(job.rows, kLinearPanel)), distances_(round_up(2 * job.rows - 1, kLinearPanel)),
+        span_(round_up(job.rows, kLinearPanel)), distances_(round_up(2 * job.reach + 1, kLinearPanel)),
         head_floats_((2 * span_ + distances_) * wide_) {}
 
   void run() const {
@@ -35,7 +35,7 @@ class RelativeAttender {
   void pack(Index head, float* packed) const {
     const float* const own = job_.qkv + head * job_.width;
     transpose(own + channels_, job_.rows, 3 * channels_, keys(packed));
-    transpose(job_.positions + head * job_.width, 2 * job_.rows - 1, channels_, positions(packed));
+    transpose(job_.positions + head * job_.width, 2 * job_.reach + 1, channels_, positions(packed));
     for (Index row = 0; row < span_; ++row)
       for (Index c = 0; c < wide_; c += kLanes)
         store(values(packed) + c / kLinearPanel * kLinearPanel * span_ + row * kLinearPanel + c % kLinearPanel,
@@ -82,33 +82,43 @@ class RelativeAttender {
 
   void attend(Index head, Index first, Index count, float* packed) const {
     float *const queries = packed + head_floats_, *const scores = queries + kFloatRows * wide_, *const by_distance = scores + kFloatRows * span_;
-    const Index rows = job_.rows;
+    const Index rows = job_.rows, reach = job_.reach;
+    const auto score = [&](Index q, Index key) { return scores + key / kLinearPanel * kLinearPanel * count + q * kLinearPanel + key % kLinearPanel; };
+    const auto first_near = [&](Index q) { return max(0, first + q - reach); };
+    const auto end_of_near = [&](Index q) { return min(rows, first + q + reach + 1); };
     alignas(64) float sums[kFloatRows * kLinearPanel];
 
     fetch_queries(head, first, count, job_.content_bias, queries);
     for (Index at = 0; at < span_; at += kLinearPanel) multiply(queries, count, keys(packed) + at * wide_, wide_, scores + at * count);
 
-    // Query i meets key j at position rows - 1 - i + j, so these queries need only about half of the positions.
+    // Query i meets key j at position reach - i + j, so these queries may need only some of the positions.
     fetch_queries(head, first, count, job_.position_bias, queries);
-    for (Index at = (rows - first - count) / kLinearPanel * kLinearPanel; at < 2 * rows - 1 - first; at += kLinearPanel) {
+    const Index end = min(2 * reach + 1, reach - first + rows);
+    for (Index at = max(0, reach - (first + count - 1)) / kLinearPanel * kLinearPanel; at < end; at += kLinearPanel) {
       multiply(queries, count, positions(packed) + at * wide_, wide_, sums);
       for (Index q = 0; q < count; ++q) __builtin_memcpy(by_distance + q * distances_ + at, sums + q * kLinearPanel, kLinearPanel * sizeof(float));
     }
 
     float gains[kFloatRows];
     for (Index q = 0; q < count; ++q) {
-      const auto score = [&](Index key) { return scores + key / kLinearPanel * kLinearPanel * count + q * kLinearPanel + key % kLinearPanel; };
-      const float* const shifted = by_distance + q * distances_ + rows - 1 - (first + q);
-      Index key = 0;
-      for (; key + kLanes <= rows; key += kLanes) store(score(key), load(score(key)) + load(shifted + key));
-      for (; key < span_; ++key) *score(key) = key < rows ? *score(key) + shifted[key] : -__builtin_inff();
-      gains[q] = 1.f / exponentiate_row(score(0), span_ / kLinearPanel, count * kLinearPanel);
+      const Index shift = q * distances_ + reach - (first + q), last = end_of_near(q);
+      Index key = first_near(q);
+      for (; key < last && key % kLanes; ++key) *score(q, key) += by_distance[shift + key];
+      for (; key + kLanes <= last; key += kLanes) store(score(q, key), load(score(q, key)) + load(by_distance + shift + key));
+      for (; key < last; ++key) *score(q, key) += by_distance[shift + key];
+      for (key = rows; key < span_; ++key) *score(q, key) = -__builtin_inff();
+      gains[q] = 1.f / exponentiate_row(score(q, 0), span_ / kLinearPanel, count * kLinearPanel);
     }
 
     for (Index column = 0; column < wide_; column += kLinearPanel) {
       multiply(scores, count, values(packed) + column * span_, span_, sums);
       for (Index q = 0; q < count; ++q) {
         float* const sum = sums + q * kLinearPanel;
+        for (Index key = first_near(q); job_.position_values && key < end_of_near(q); ++key)
+          COREVOICE_UNROLL for (Index c = 0; c < kLinearPanel; c += kLanes) {
+            const Vec value = fetch(job_.position_values + head * job_.width, 2 * reach + 1, channels_, reach - (first + q) + key, column + c);
+            store(sum + c, load(sum + c) + *score(q, key) * value);
+          }
         COREVOICE_UNROLL for (Index c = 0; c < kLinearPanel; c += kLanes) store(sum + c, load(sum + c) * gains[q]);
         __builtin_memcpy(job_.out + (first + q) * channels_ + head * job_.width + column, sum, min(kLinearPanel, job_.width - column) * sizeof(float));
       }

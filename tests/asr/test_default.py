@@ -49,8 +49,9 @@ def passes(auto, monkeypatch):
     names = []
     for model in auto._model.members_for(DecodingOptions()):
         method = "encode_batch" if model.name == PARAKEET else "encode"  # in which the other ends
+        encode = getattr(model, method)
 
-        def noted(*arguments, model=model, encode=getattr(model, method), **keywords):
+        def noted(*arguments, model=model, encode=encode, **keywords):
             names.append(model.name)
             return encode(*arguments, **keywords)
 

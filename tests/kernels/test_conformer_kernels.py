@@ -32,6 +32,14 @@ def test_relative_attention_with_any_shape(engine, seed, rows, heads, width):
 
 
 @settings(max_examples=affordable(25), derandomize=True, deadline=None)
+@given(rows=st.integers(1, 70), reach=st.sampled_from([0, 4, 21]), heads=st.integers(1, 2), width=st.integers(1, 48))
+def test_near_attention_with_any_shape(engine, rows, reach, heads, width):
+    rng = np.random.default_rng(rows)
+    inputs = normal(rng, rows, 3 * heads * width), *normal(rng, 2, 2 * reach + 1, heads, width)
+    assert snr(engine.attend_near(*inputs), definitions.attend_near(*inputs)) > 110
+
+
+@settings(max_examples=affordable(25), derandomize=True, deadline=None)
 @given(
     seed=st.integers(0, 999), rows=st.integers(1, 80), columns=st.integers(1, 21), channels=st.sampled_from([16, 48])
 )

@@ -227,7 +227,10 @@ def test_norms(engine, rows, channels, centred):
         5 + normal(rng, rows, channels),
         (normal(rng, channels), normal(rng, channels) if centred else None, 1e-5, centred),
     )
-    assert snr(engine.normalise(x, Norm(*settings)), definitions.normalise(x, *settings)) > 110
+    expected = definitions.normalise(x, *settings)
+    assert snr(engine.normalise(x, Norm(*settings)), expected) > 110
+    activated = definitions.linear(expected, np.eye(channels), np.zeros(channels), "gelu")
+    assert snr(engine.normalise(x, Norm(*settings), gelu=True), activated) > 110
 
 
 def test_a_sweep_reads_every_word(engine):

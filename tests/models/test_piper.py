@@ -1,9 +1,12 @@
 """Piper against its published graphs, and against graphs changed as other voices' are."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from measures import VECTOR_TARGETS, band_distance, snr
 from onnx import helper, numpy_helper
@@ -71,7 +74,7 @@ def splice(graph, node, make_nodes):
 
 
 def add_speakers(graph):
-    """Conditions the flow and the decoder on a table of three speakers, as VITS does, and drops every name."""
+    """Conditions the durations, the flow and the decoder on three speakers, as VITS does, and drops every name."""
     random = np.random.default_rng(0)
 
     def constant(name, values):
@@ -104,8 +107,34 @@ def add_speakers(graph):
             gate = nodes[f"/flow/flows.{flow}/enc/in_layers.{layer}/Conv"]
             splice(graph, gate, add_slice(f"cond{flow}", 384 * layer, 384 * (layer + 1), makers))
     splice(graph, nodes["/dec/conv_pre/Conv"], add_slice("cond", 0, 256, [projection("cond", 256)]))
+    splice(graph, nodes["/dp/pre/Conv"], add_slice("timing", 0, 192, [projection("timing", 192)]))
     for node in graph.node:
         node.name = ""
+
+
+def test_durations_follow_their_noise_as_in_the_graph(own_voice, piper):
+    """The noise goes through three splines, and is large enough here to pass their ends."""
+    ids, _ = piper._model._config.encode(PHONEMES)
+    noise = 3 * np.random.default_rng(0).standard_normal((2, len(ids)), np.float32)
+
+    def fix_noise(graph):
+        graph.initializer.append(numpy_helper.from_array(noise[None], "fixed"))
+        drawn = next(node for node in graph.node if node.name == "/dp/RandomNormalLike")
+        drawn.CopyFrom(helper.make_node("Identity", ["fixed"], drawn.output))
+        rounding = next(node for node in graph.node if node.op_type == "Ceil")
+        graph.output.append(onnx.ValueInfoProto(name=rounding.input[0]))
+
+    inputs = {"input": np.array([ids]), "input_lengths": np.array([len(ids)]), "scales": np.float32([0, 1, 1])}
+    _, expected = onnxruntime.InferenceSession(own_voice(fix_noise)).run(None, inputs)
+    network = piper._model._ready()
+    frames = network.duration_predictor(network.text_encoder(np.array(ids)), None, noise)
+    assert np.allclose(frames, expected.ravel(), rtol=1e-3)
+
+
+def test_speaking_does_not_import_onnx_runtime():
+    code = "import sys, corevoice; corevoice.load('piper', 'fp32').speak('Hello.'); print('onnxruntime' in sys.modules)"
+    corevoice.load("piper", "fp32").speak("Prepared first.")
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_a_local_voice_with_speakers(own_voice, caplog):
@@ -114,7 +143,7 @@ def test_a_local_voice_with_speakers(own_voice, caplog):
     assert "runs whole" not in caplog.text
     assert tts.voices == ["Ada", "1", "Bo"]
     ada, bo = (piper_without_noise(path, PHONEMES, speaker=speaker) for speaker in (0, 2))
-    assert snr(ada, bo) < 20
+    assert len(ada) != len(bo)
     assert snr(tts.render(PHONEMES, **QUIET).samples, ada) > 60
     assert snr(tts.render(PHONEMES, "bo", **QUIET).samples, bo) > 60
     assert snr(tts.render(PHONEMES, "2", **QUIET).samples, bo) > 60

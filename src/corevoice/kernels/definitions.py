@@ -218,6 +218,19 @@ def attend(queries: Array, keys: Array, values: Array, reach: int = 0) -> tuple[
     return (weights @ values.transpose(1, 0, 2)).transpose(1, 0, 2).reshape(len(queries), -1), weights
 
 
+def attend_near(qkv: Array, near_keys: Array, near_values: Array) -> Array:
+    rows = len(qkv)
+    distances, heads, width = near_keys.shape
+    queries, keys, values = qkv.astype(np.float64).reshape(rows, 3, heads, width).transpose(1, 0, 2, 3)
+    query, key = np.indices((rows, rows))
+    is_at = (key - query + distances // 2)[:, :, None] == np.arange(distances)  # [queries, keys, distances]
+    keys = keys + np.einsum("qkd,dhw->qkhw", is_at, near_keys)
+    values = values + np.einsum("qkd,dhw->qkhw", is_at, near_values)
+    weights = _softmax(np.einsum("qhw,qkhw->qhk", queries, keys) / np.sqrt(width))
+    mixed: Array = np.einsum("qhk,qkhw->qhw", weights, values)
+    return mixed.reshape(rows, -1)
+
+
 def attend_relative(qkv: Array, positions: Array, content_bias: Array, position_bias: Array) -> Array:
     rows = len(qkv)
     heads, width = content_bias.shape

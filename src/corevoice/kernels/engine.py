@@ -155,7 +155,18 @@ class Engine:
         """
         if out is None:
             out = empty(len(qkv), content_bias.size)
-        self._pool().attend_relative(qkv, positions, content_bias, position_bias, out)
+        self._pool().attend_relative(qkv, positions, None, content_bias, position_bias, out)
+        return out
+
+    def attend_near(self, qkv: Floats, near_keys: Floats, near_values: Floats) -> Floats:
+        """Unmasked self-attention in which nearby rows have a key and a value for their distance added, as in VITS.
+
+        Both tables are [an odd number of distances, heads, width], from the furthest row before to the furthest after.
+        """
+        no_bias = np.zeros(near_keys.shape[1:], np.float32)
+        out = empty(len(qkv), no_bias.size)
+        keys, values = (table.reshape(len(table), -1) for table in (near_keys, near_values))
+        self._pool().attend_relative(qkv, keys, values, no_bias, no_bias, out)
         return out
 
     def depthwise(
@@ -178,11 +189,11 @@ class Engine:
         self._pool().stem(x, first, first_bias, second, second_bias, out)
         return out
 
-    def normalise(self, x: Floats, norm: Norm, out: Floats | None = None) -> Floats:
-        """`out` may be `x`."""
+    def normalise(self, x: Floats, norm: Norm, out: Floats | None = None, gelu: bool = False) -> Floats:
+        """The norm, and then GELU if asked for. `out` may be `x`."""
         if out is None:
             out = empty(*x.shape)
-        self._pool().normalise(norm, x, out)
+        self._pool().normalise(norm, x, gelu, out)
         return out
 
     def layer_norm(self, x: Floats, scale: Floats, shift: Floats, epsilon: float) -> Floats:

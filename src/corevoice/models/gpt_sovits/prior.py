@@ -6,20 +6,16 @@ from corevoice.kernels import Floats, KVCache
 from corevoice.models.gpt_sovits.reference import codebook
 from corevoice.models.gpt_sovits.versions import HUBERT_WIDTH, SovitsSizes
 from corevoice.nn.parts import Norm, windows
-from corevoice.nn.plain import PlainLinear
 from corevoice.nn.sampling import Tokens
 from corevoice.nn.weight_spec import WeightSpec
 
 _NEAR = 4  # positions to each side that have keys and values for their distance
 _BAND = 2 * _NEAR + 1
-_QUERIES_AT_A_TIME = 256
 _MRTE_WIDTH = 512
 _MRTE_HEADS = 4
 
 
 class _RelativeAttention:
-    """The tables of distances follow the keys and the values as 9 more positions, so that two products do all."""
-
     def __init__(self, spec: WeightSpec, width: int, heads: int) -> None:
         self._engine = spec.engine
         self._heads = heads
@@ -29,33 +25,9 @@ class _RelativeAttention:
         self._out = spec.linear("conv_o", width, width, 1, biased=True)
 
     def add_to(self, x: Floats) -> Floats:
-        queries, keys, values = self._qkv(x).reshape(len(x), 3, self._heads, -1).transpose(1, 2, 0, 3)
-        queries *= queries.shape[2] ** -0.5
-        mixed = np.empty((len(x), self._heads, queries.shape[2]), np.float32)
-        for head in range(self._heads):
-            score = PlainLinear(self._engine, np.vstack([keys[head], self._near_keys.values[0]]))
-            mix = PlainLinear(self._engine, np.vstack([values[head], self._near_values.values[0]]).T)
-            for first in range(0, len(x), _QUERIES_AT_A_TIME):
-                span = slice(first, first + _QUERIES_AT_A_TIME)
-                weights = score(queries[head, span])
-                totals = _exponentiate(weights, first)
-                mixed[span, head] = mix(weights) / totals
-        return self._out(mixed.reshape(len(x), -1), x)
-
-
-def _exponentiate(scores: Floats, first: int) -> Floats:
-    """Turns [queries from `first` on, positions + 9] from scores into weights, and returns each row's total."""
-    by_position = scores[:, :-_BAND]
-    by_distance = scores[:, -_BAND:]
-    columns = np.arange(first, first + len(scores))[:, None] + np.arange(-_NEAR, _NEAR + 1)
-    inside = (columns >= 0) & (columns < by_position.shape[1])
-    band = inside.nonzero()[0], columns[inside]
-    by_position[band] += by_distance[inside]
-    by_position -= by_position.max(axis=1, keepdims=True)
-    np.exp(np.maximum(by_position, -55, out=by_position), out=by_position)  # smaller weights make slow denormals
-    by_distance[:] = 0
-    by_distance[inside] = by_position[band]
-    return by_position.sum(axis=1, keepdims=True)
+        keys = self._near_keys.values[0, :, None].repeat(self._heads, axis=1)
+        values = self._near_values.values[0, :, None].repeat(self._heads, axis=1)
+        return self._out(self._engine.attend_near(self._qkv(x), keys, values), x)
 
 
 class _EncoderLayer:

@@ -139,7 +139,7 @@ class _EncodedAudio(EncodedAudio):
         emissions = hypothesis.emissions[: len(hypothesis.tokens)]
         end = emissions[-1].frame + max(emissions[-1].duration, 1) if emissions else 0
         frames = [emission.frame for emission in emissions]
-        return Alignment(_FRAME_SECONDS * np.array([*frames, end]))
+        return Alignment(_FRAME_SECONDS * (np.array([*frames, end]) + 0.5))  # the middle of each frame
 
     def decode_raw(
         self, options: DecodingOptions, prompt: str, max_tokens: int | None = None, bias: Bias | None = None

@@ -1,6 +1,7 @@
 """Turns a Piper graph into prepared weights, and proves on a probe that they give what the graph gives."""
 
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 import numpy as np
 import onnx
 
-from corevoice.kernels import PANEL, Engine, pack_conv
+from corevoice.kernels import PANEL, Engine, Floats, pack_conv
 from corevoice.models.piper.graph import Conv, Unrecognised, VitsGraph, find_durations, require
-from corevoice.models.piper.network import Network
-from corevoice.models.piper.sessions import Request, WholeGraph, simplified
+from corevoice.models.piper.network import Network, Request
+from corevoice.models.piper.whole_graph import WholeGraph
 from corevoice.nn.flow import coupling_tensors
 from corevoice.nn.vocoder import pack_upsampler
 from corevoice.nn.weights import Weights, stored
@@ -28,10 +29,10 @@ def convert(path: Path, engine: Engine, scratch: Path) -> Iterator[Tensor]:
     model = load_onnx(path, "a Piper voice")
     with tempfile.TemporaryDirectory(dir=scratch, prefix=".probe-", ignore_cleanup_errors=True) as folder:
         try:
-            tensors = list(_split(VitsGraph(model), Path(folder)))
+            tensors = list(_tensors(VitsGraph(model)))
             tensor_file.write(Path(folder) / "probe", tensors, {})
             _prove(Network(engine, Weights(TensorFile(Path(folder) / "probe")), Timings()), model, engine)
-        except (Unrecognised, ValueError) as error:  # a ValueError is a shape that NumPy or a kernel refused
+        except (Unrecognised, ValueError, IndexError) as error:  # the last two are layers that misfit or run out
             reason = error if isinstance(error, Unrecognised) else "its layers do not fit together as VITS's do"
             durations = find_durations(model)
             if durations:
@@ -53,11 +54,11 @@ def _packed(name: str, conv: Conv) -> Iterator[Tensor]:
     return stored(name, pack_conv(conv.weight, conv.bias))
 
 
-def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
+def _tensors(graph: VitsGraph) -> Iterator[Tensor]:
     first_upsampler = next((index for index, conv in enumerate(graph.convs) if conv.is_transposed), 0)
     require(first_upsampler > 1, "it has no flow followed by an upsampling decoder")
     couplings = _couplings(graph.convs[: first_upsampler - 1])
-    prior = simplified(graph.prior_graph().SerializeToString(), scratch)
+    yield from _prior(graph)
 
     require(len(graph.speaker_convs) in (0, len(couplings) + 1), "it uses its speakers in an unknown way")
     for index, coupling in enumerate(couplings):
@@ -76,7 +77,55 @@ def _split(graph: VitsGraph, scratch: Path) -> Iterator[Tensor]:
         "stages": stages,
         "last_leak": graph.activation_before(post)[1],
     }
-    yield Tensor("prior", np.frombuffer(prior, np.uint8), shape)
+    yield Tensor("text.symbols", graph.symbol_table(), shape)
+
+
+def _prior(graph: VitsGraph) -> Iterator[Tensor]:
+    """Each part takes its convolutions and norms off the front of the queues."""
+    convs = deque(graph.timing_convs)
+    norms = deque(graph.layer_norms())
+    tables = graph.distance_tables()
+    require(len(graph.prior_convs) == 1, "its text encoder is of an unknown kind")
+    for index, near in enumerate(zip(tables[::2], tables[1::2], strict=True)):
+        yield from _encoder_layer(f"text.{index}", convs, norms, np.stack(near))
+    yield from _packed("text.projection", graph.prior_convs[0])
+
+    yield from _packed("durations.pre", convs.popleft())
+    for conv in graph.timing_speaker_convs:
+        yield from _packed("durations.speaker", conv)
+    yield from _separable_stack("durations.conditioning", convs, norms)
+    couplings = 0
+    while convs:
+        pre = convs.popleft()
+        yield Tensor(f"durations.flow.{couplings}.pre", np.stack([pre.weight.ravel(), pre.bias]))
+        yield from _separable_stack(f"durations.flow.{couplings}", convs, norms)
+        couplings += 1
+    yield Tensor("durations.affine", graph.duration_affine())
+
+
+def _encoder_layer(name: str, convs: deque[Conv], norms: deque[Floats], near: Floats) -> Iterator[Tensor]:
+    """`near` is [keys and values, distances, a head's width], which the heads share."""
+    qkv = [convs.popleft() for _ in range(3)]
+    weight = np.concatenate([conv.weight for conv in qkv])
+    yield from stored(f"{name}.qkv", pack_conv(weight, np.concatenate([conv.bias for conv in qkv])))
+    heads = weight.shape[1] // near.shape[2]
+    yield Tensor(f"{name}.near", np.repeat(near[:, :, None], heads, axis=2))
+    for part in ("out", "up", "down"):
+        yield from _packed(f"{name}.{part}", convs.popleft())
+    for part in ("attention_norm", "output_norm"):
+        yield Tensor(f"{name}.{part}", norms.popleft())
+
+
+def _separable_stack(name: str, convs: deque[Conv], norms: deque[Floats]) -> Iterator[Tensor]:
+    depth = 0
+    while convs[0].weight.shape[2] > 1:
+        depthwise = convs.popleft()
+        yield Tensor(f"{name}.{depth}.depthwise", np.vstack([depthwise.weight[:, 0].T, depthwise.bias]))
+        yield from _packed(f"{name}.{depth}.pointwise", convs.popleft())
+        for part in ("depthwise_norm", "pointwise_norm"):
+            yield Tensor(f"{name}.{depth}.{part}", norms.popleft())
+        depth += 1
+    yield from _packed(f"{name}.projection", convs.popleft())
 
 
 def _gate_dilations(coupling: list[Conv]) -> list[int]:

@@ -1,14 +1,13 @@
 """Finds the parts of a Piper graph by their wiring, since exports of different ages name them differently."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import onnx
 
 from corevoice.kernels import Floats
-from corevoice.models.piper.sessions import DURATION_NOISE
 
 Node = onnx.NodeProto
 
@@ -37,10 +36,9 @@ class Conv:
 
 
 class VitsGraph:
-    """Up to the prior, the graph is kept for ONNX Runtime. Of the flow and the decoder only weights are taken."""
+    """Its weights, sorted by what they depend on and what depends on them. Each list is in the order of their use."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
-        self._model = model
         self._nodes = list(model.graph.node)
         self._constants = {tensor.name: tensor for tensor in model.graph.initializer}
         self._makers: dict[str, Node] = {}
@@ -53,18 +51,64 @@ class VitsGraph:
 
         noises = [node for node in self._nodes if node.op_type == "RandomNormalLike"]
         require(len(noises) == 2, "it does not draw noise twice")
-        self._duration_noise, prior_noise = noises
-        self.mean = prior_noise.input[0]
-        scaled = self._only_user(prior_noise.output[0], "Mul")
-        self.deviation = next(name for name in scaled.input if name != prior_noise.output[0])
-        self.durations = find_durations(model)
-        require(self.durations, "it does not round its durations once")
+        durations = find_durations(model)
+        require(durations, "it does not round its durations once")
 
-        kept = self._ancestors([self.mean, self.deviation])
-        after_prior = self._descendants(prior_noise.output[0])
-        convs = [node for node in self._nodes if node.op_type in ("Conv", "ConvTranspose") and id(node) not in kept]
-        self.convs = [self._conv(node) for node in convs if id(node) in after_prior]
-        self.speaker_convs = [self._conv(node) for node in convs if id(node) not in after_prior]
+        before_durations = self._ancestors([durations])
+        after_ids = self._descendants("input")
+        after_prior = self._descendants(noises[1].output[0])
+        self._before_durations = [node for node in self._nodes if id(node) in before_durations]
+
+        self.timing_convs: list[Conv] = []  # of the text encoder, and then of the duration predictor
+        self.timing_speaker_convs: list[Conv] = []
+        self.prior_convs: list[Conv] = []  # from the text encoder to the mean and the deviation
+        self.convs: list[Conv] = []  # of the flow, and then of the decoder
+        self.speaker_convs: list[Conv] = []
+        after_noise = after_ids | self._descendants(noises[0].output[0])
+        for node in self._nodes:
+            if node.op_type not in ("Conv", "ConvTranspose"):
+                continue
+            if id(node) in before_durations:
+                group = self.timing_convs if id(node) in after_noise else self.timing_speaker_convs
+            elif id(node) in after_prior:
+                group = self.convs
+            else:
+                group = self.prior_convs if id(node) in after_ids else self.speaker_convs
+            group.append(self._conv(node))
+
+    def symbol_table(self) -> Floats:
+        lookups = [node for node in self._users["input"] if node.op_type == "Gather"]
+        require(len(lookups) == 1, "it has no table of symbols")
+        return self._constant(lookups[0].input[0])
+
+    def layer_norms(self) -> list[Floats]:
+        """Each is [scale and shift, channels]. Older exports spell a norm out, and end it with a Mul and an Add."""
+        vectors = [values for _, values in self._operands() if values.ndim == 1 and len(values) > 2]
+        require(len(vectors) % 2 == 0, "its norms are of an unknown kind")
+        return [np.stack(pair) for pair in zip(vectors[::2], vectors[1::2], strict=True)]
+
+    def distance_tables(self) -> list[Floats]:
+        """Each is [distances, a head's width]: attention's keys for nearby positions, its values, and so on."""
+        return [values[0] for _, values in self._operands() if values.ndim == 3 and min(values.shape[1:]) > 2]
+
+    def duration_affine(self) -> Floats:
+        """[offset and gain, 2]: the last step of the duration predictor. Exporters fold more or less of exp(-logs)."""
+        found = {kind: values.ravel() for kind, values in self._operands() if values.shape == (2, 1)}
+        require(len(found) == 2 and "Sub" in found, "its duration predictor ends in an unknown way")
+        offset = found.pop("Sub")
+        ((kind, values),) = found.items()
+        gain = values if kind == "Mul" else np.exp(values if kind == "Exp" else -values)
+        return np.stack([offset, gain])
+
+    def _operands(self) -> Iterator[tuple[str, Floats]]:
+        """The fp32 constants that the durations depend on, but for convolutions', each with its node's kind."""
+        for node in self._before_durations:
+            if node.op_type in ("Conv", "Identity"):
+                continue
+            for name in node.input:
+                tensor = self._constants.get(self._original(name))
+                if tensor is not None and tensor.data_type == onnx.TensorProto.FLOAT:
+                    yield node.op_type, self._constant(name)
 
     def speaker_table(self) -> Floats:
         lookups = [node for node in self._users["sid"] if node.op_type == "Gather"]
@@ -80,35 +124,6 @@ class VitsGraph:
 
     def ends_step(self, conv: Conv) -> bool:
         return any(user.op_type == "Add" for user in self._users[conv.node.output[0]])
-
-    def prior_graph(self) -> onnx.ModelProto:
-        """Ids to the prior's mean and deviation and the durations, with the durations' noise as an input."""
-        outputs = [self.mean, self.deviation, self.durations]
-        noise = self._duration_noise
-        kept = self._ancestors(outputs)
-        nodes = [
-            onnx.helper.make_node("Identity", [DURATION_NOISE], node.output) if node is noise else node
-            for node in self._nodes
-            if id(node) in kept
-        ]
-        used: set[str] = set()
-        for node in nodes:
-            used.update(node.input)
-        graph = onnx.helper.make_graph(
-            nodes,
-            "prior",
-            [
-                *(given for given in self._model.graph.input if given.name not in self._constants),
-                _tensor(DURATION_NOISE),
-            ],
-            [_tensor(name) for name in outputs],
-            [tensor for name, tensor in self._constants.items() if name in used],
-        )
-        return onnx.helper.make_model(graph, opset_imports=self._model.opset_import, ir_version=self._model.ir_version)
-
-    def _only_user(self, name: str, kind: str) -> Node:
-        require([user.op_type for user in self._users[name]] == [kind], "its prior is sampled in an unknown way")
-        return self._users[name][0]
 
     def _ancestors(self, names: Iterable[str]) -> set[int]:
         found = set[int]()
@@ -131,10 +146,13 @@ class VitsGraph:
                     waiting += node.output
         return found
 
-    def _constant(self, name: str) -> Floats:
+    def _original(self, name: str) -> str:
         while name in self._makers and self._makers[name].op_type == "Identity":  # exporters share equal tensors so
             name = self._makers[name].input[0]
-        tensor = self._constants.get(name)
+        return name
+
+    def _constant(self, name: str) -> Floats:
+        tensor = self._constants.get(self._original(name))
         require(tensor is not None and tensor.data_type == onnx.TensorProto.FLOAT, "its weights are not plain fp32")
         assert tensor is not None
         require(tensor.data_location != onnx.TensorProto.EXTERNAL, "its weights are in another file")
@@ -142,7 +160,8 @@ class VitsGraph:
 
     def _conv(self, node: Node) -> Conv:
         weight = self._constant(node.input[1])
-        require(weight.ndim == 3 and _attribute(node, "group", 1) == 1, "it has an unknown kind of convolution")
+        is_plain_or_depthwise = _attribute(node, "group", 1) in (1, len(weight))
+        require(weight.ndim == 3 and is_plain_or_depthwise, "it has an unknown kind of convolution")
         outputs = weight.shape[1 if node.op_type == "ConvTranspose" else 0]
         bias = self._constant(node.input[2]) if len(node.input) > 2 else np.zeros(outputs, np.float32)
         dilation = int(_attribute(node, "dilations", 1))
@@ -154,10 +173,6 @@ def find_durations(model: onnx.ModelProto) -> str:
     """The name of each id's number of frames, or "" if it cannot be told."""
     roundings = [node for node in model.graph.node if node.op_type == "Ceil"]
     return str(roundings[0].output[0]) if len(roundings) == 1 else ""
-
-
-def _tensor(name: str) -> onnx.ValueInfoProto:
-    return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
 
 
 def _attribute(node: Node, name: str, default: float) -> float:

@@ -12,8 +12,8 @@ from corevoice.models.base import Runtime
 from corevoice.models.phoneme_voice import PhonemeVoice, Rendering
 from corevoice.models.piper import FAMILY, Options
 from corevoice.models.piper.config import PiperConfig
-from corevoice.models.piper.network import Network
-from corevoice.models.piper.sessions import GraphRejected, Request, WholeGraph
+from corevoice.models.piper.network import Network, Request
+from corevoice.models.piper.whole_graph import GraphRejected, WholeGraph
 from corevoice.models.tts import TTSModel, Voice, VoiceInfo
 from corevoice.nn.precision import CONVOLUTION_MODES, Precision
 from corevoice.nn.weights import Weights, narrowed
@@ -24,7 +24,7 @@ from corevoice.store.sources import Source
 from corevoice.store.tensor_file import Tensor
 from corevoice.text.lexicon import UserLexicon
 
-_RECIPE = 1  # raise it when convert.py changes
+_RECIPE = 2  # raise it when convert.py changes
 _COMPONENTS = ("flow", "decoder")
 _MODES = {mode: CONVOLUTION_MODES[mode] for mode in ("fp32", "int16")}
 _MOST_PHONEMES = 2000  # attention over one pass grows with the square of this
