@@ -30,16 +30,22 @@ const MethodShape& find_method(const std::string& name) {
   throw nb::value_error("unknown convolution method");
 }
 
-void convolve(Engine& engine, Input<2> x, Input<2> weights, Input<2> steps, Input<1> bias, Output out, const std::string& method,
-              Index taps, Index dilation, Index pad, Input<1> scale, Input<1> shift, Input<1> snake_alpha, float leak, bool gelu,
-              Input<2> residual, float gain, bool accumulate, Output moments) {
+void convolve(Engine& engine, Input<2> x, Input<2> weights, Input<2> steps, Input<2, uint32_t> column_sums, Input<1> bias,
+              Output out, const std::string& method, Index taps, Index dilation, Index pad, Input<1> scale, Input<1> shift,
+              Input<1> snake_alpha, float leak, bool gelu, Input<2> residual, float gain, bool accumulate, Output moments) {
   const MethodShape& shape = find_method(method);
   const size_t inputs = x.shape(1), outputs = out.shape(1);
   require_activations(x);
   require_activations(out);
   require(dilation >= 1 && dilation <= kMostReach && pad >= 0 && pad <= kMostReach, "dilation or padding is out of range");
   require(taps >= shape.fewest_taps && taps <= shape.most_taps, "this method cannot take that many taps");
-  const size_t matrices = shape.matrices ? shape.matrices : taps, depth = steps.is_valid() ? int16_words(inputs) : inputs;
+  const size_t matrices = shape.matrices ? shape.matrices : taps;
+  const size_t depth = column_sums.is_valid() ? inputs / 4 : steps.is_valid() ? int16_words(inputs) : inputs;
+  if (column_sums.is_valid()) {
+    require(steps.is_valid() && shape.method >= Method::fft16 && inputs % kInt8SlabChannels == 0,
+            "int8 needs steps, an FFT method and a multiple of 128 channels");
+    require(has_shape(column_sums, matrices, inputs / kInt8SlabChannels * outputs), "the columns' sums do not fit the channels");
+  }
   require(has_shape(weights, matrices, depth * outputs), "the weights do not fit the channels and the method");
   require(!steps.is_valid() || (has_shape(steps, matrices, outputs) && shape.method != Method::winograd8_lean),
           "the steps do not fit the channels and the method");
@@ -47,7 +53,7 @@ void convolve(Engine& engine, Input<2> x, Input<2> weights, Input<2> steps, Inpu
   require_residual(residual, out);
   require(!moments.is_valid() || has_shape(moments, 2, outputs), "moments must be [2, channels]");
   engine.run(engine.target.vocoder->convolve,
-      {x.data(), Index(x.shape(0)), Index(inputs), weights.data(), steps.data(), shape.method, taps, dilation, pad,
+      {x.data(), Index(x.shape(0)), Index(inputs), weights.data(), steps.data(), column_sums.data(), shape.method, taps, dilation, pad,
        per_channel(scale, inputs), per_channel(shift, inputs), per_channel(snake_alpha, inputs), leak,
        per_channel(bias, outputs), gelu, residual.data(), gain, accumulate, out.data(), Index(out.shape(0)),
        Index(outputs), moments.data()});
@@ -71,7 +77,8 @@ void lstm(Engine& engine, Input<2> gates, Input<2> weights, Output state, Output
 void bind_vocoder(nb::class_<Engine>& engine) {
   using namespace nb::literals;
   engine
-      .def("convolve", convolve, "x"_a, "weights"_a, "steps"_a.none(), "bias"_a, "out"_a.noconvert(), "method"_a, "taps"_a,
+      .def("convolve", convolve, "x"_a, "weights"_a, "steps"_a.none(), "column_sums"_a.none(), "bias"_a,
+           "out"_a.noconvert(), "method"_a, "taps"_a,
            "dilation"_a, "pad"_a, "scale"_a.none(), "shift"_a.none(), "snake_alpha"_a.none(), "leak"_a, "gelu"_a,
            "residual"_a.none(), "gain"_a, "accumulate"_a, "moments"_a.noconvert().none())
       .def("lstm", lstm, "gates"_a, "weights"_a, "state"_a.noconvert(), "out"_a.noconvert());

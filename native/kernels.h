@@ -20,11 +20,15 @@ constexpr Index kLeanSlab = 128;
 // With int16 products, a word holds two inputs; target/int16.h says which.
 constexpr Index int16_words(Index channels) { return (channels + 2 * kPanel - 1) / (2 * kPanel) * kPanel; }
 
+// With int8 products, which only the FFT tiles have, a word holds four inputs, and a slab this many. See target/int8.h.
+constexpr Index kInt8SlabChannels = 128;
+
 struct Convolution {
   const float* x;
   Index rows_in, channels_in;
   const float* weights;  // one matrix per tap (direct) or per product of a tile
-  const float* weight_steps;  // [matrices][channels_out] if the weights are int16, else null
+  const float* weight_steps;  // [matrices][channels_out] if the weights are integers, else null
+  const uint32_t* column_sums;  // [matrices][slabs][channels_out] if they are int8, else null
   Method method;
   Index taps, dilation, pad;
 

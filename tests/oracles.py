@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from corevoice.models.kokoro.silence import Silence
 from corevoice.models.kokoro.voices import PublishedVoices
 from corevoice.models.piper.config import PiperConfig
 from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
@@ -56,6 +57,7 @@ def kokoro_stage_pairs(network, theirs, phonemes, voice):
     def as_complex(bins):  # an angle means nothing where the magnitude is rounding noise
         return bins[:, :11] * np.exp(1j * bins[:, 11:22])
 
+    whole = Silence.none(frames.sum())
     encoded = network.prosody.encode(theirs["albert"], manner)
     ours = network.prosody.curves(encoded, frames, manner)
     yield "albert", network.albert(ids), theirs["albert"]
@@ -66,8 +68,8 @@ def kokoro_stage_pairs(network, theirs, phonemes, voice):
     yield "decoder", network.decoder(np.repeat(text, frames, axis=0), curves, timbre), rows("decoder")
     yield "harmonic source", network.source.waveform(theirs["pitch"]), theirs["source"]
     yield "source spectrum", as_complex(network.source.spectrum(theirs["source"])), as_complex(spectrum)
-    yield "generator 1", network.stages[0](rows("decoder"), spectrum, timbre), rows("generator 1")
-    yield "generator 2", network.stages[1](rows("generator 1"), spectrum, timbre), rows("generator 2")
+    yield "generator 1", network.stages[0](rows("decoder"), spectrum, timbre, whole), rows("generator 1")
+    yield "generator 2", network.stages[1](rows("generator 1"), spectrum, timbre, whole), rows("generator 2")
     yield "inverse stft", network.inverse_stft(rows("generator 2")), theirs["waveform"]
 
 

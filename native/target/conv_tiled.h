@@ -65,14 +65,25 @@ class TiledConvolution {
     const Weights weights = Weights::of(conv_, 0, conv_.channels_out);
     const Index part_floats = block.groups * kGroup * weights.depth;
     float *const re = block.spectrum + slot * block.slot_stride, *const im = re + block.slot_stride;
-    float steps[kSharedGroups * kGroup];
-    const Panels staged = Panels::grouped(staging, weights.depth), first = tiling_.slot(block, slot);
-    if (!weights.steps) copy_point(block, re, real ? nullptr : im, staging);
-    else if (real) round_rows(first, block.tiles, conv_.channels_in, staged, steps);
-    else round_complex_rows(first, tiling_.slot(block, slot + 1), block.tiles, conv_.channels_in, staged, part_floats, steps);
+    float steps[3][kSharedGroups * kGroup];  // int16's three parts share the first
+    const auto staged = [&](Index part) { return Panels::grouped(staging + part * part_floats, weights.depth); };
+    const Panels first = tiling_.slot(block, slot), second = tiling_.slot(block, slot + 1);
+    const Index tiles = block.tiles, channels = conv_.channels_in;
+    if (!weights.steps) {
+      copy_point(block, re, real ? nullptr : im, staging);
+    } else if (!weights.column_sums) {
+      if (real) round_rows(first, tiles, channels, staged(0), steps[0]);
+      else round_complex_rows(first, second, tiles, channels, staged(0), part_floats, steps[0]);
+    } else if (real) {
+      round_rows_to_int8<false>(first, first, tiles, channels, staged(0), steps[0]);
+    } else {
+      round_rows_to_int8<true>(first, second, tiles, channels, staged(0), steps[0]);
+      round_rows_to_int8<false>(first, first, tiles, channels, staged(1), steps[1]);
+      round_rows_to_int8<false>(second, second, tiles, channels, staged(2), steps[2]);
+    }
 
     const auto product = [&](Index part, const float* start, Index out_slot, const float* upcoming) {
-      multiply(Panels::grouped(staging + part * part_floats, weights.depth), steps, block.tiles, weights.advanced(matrix + part),
+      multiply(staged(part), steps[weights.column_sums ? part : 0], tiles, weights.advanced(matrix + part),
                start, tiling_.slot(block, out_slot), {upcoming, upcoming ? block.slot_stride : 0});
     };
     if (real) return product(0, nullptr, slot, im);

@@ -65,22 +65,6 @@ inline void rotate_row(const float* x, Index size, float* out) {
   if (2 * stride == whole) hadamard_pass<2>(size, stride, so_far, out);
 }
 
-// Combines all lanes, by halves.
-template <class V, class Combine>
-COREVOICE_INLINE auto across_lanes(V v, Combine combine) {
-  if constexpr (sizeof v == 64) {
-    return across_lanes(combine(__builtin_shufflevector(v, v, 0, 1, 2, 3, 4, 5, 6, 7), __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15)), combine);
-  } else if constexpr (sizeof v == 32) {
-    return across_lanes(combine(__builtin_shufflevector(v, v, 0, 1, 2, 3), __builtin_shufflevector(v, v, 4, 5, 6, 7)), combine);
-  } else {
-    v = combine(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
-    return combine(v, __builtin_shufflevector(v, v, 1, 0, 3, 2))[0];
-  }
-}
-
-template <class V>
-COREVOICE_INLINE auto total_of(V v) { return across_lanes(v, [](auto a, auto b) { return a + b; }); }
-
 inline float int7_step(const float* x, Index size) {
   Vec peaks[2] = {};
   float longest = 0, all = 0;

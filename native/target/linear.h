@@ -108,7 +108,8 @@ class LinearProduct {
     for (Index panel = first_panel; panel < end_panel; ++panel) {
       const uint8_t *const weights = layer_.weights + panel * panel_bytes_, *const codes = weights + blocks_ * scale_bytes(F);
       const Index turns = passes * blocks_ * (F == Format::int7 ? kInt7Words / 2 : 1);
-      Prefetcher prefetch = Prefetcher::over(weights + (passes == 1 ? kAhead : panel_bytes_), panel_bytes_, turns);
+      // A single pass stays ahead of the codes, which begin after the scales. Several passes fetch the next panel.
+      Prefetcher prefetch = Prefetcher::over(passes == 1 ? codes + kAhead : weights + panel_bytes_, panel_bytes_, turns);
       if (widens_) widen_codes(codes, blocks_, widened);
       for (Index group = first_group; group < end_group; ++group) {
         const Index rows = rows_in(group);

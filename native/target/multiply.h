@@ -2,6 +2,7 @@
 #pragma once
 
 #include "int16.h"
+#include "int8.h"
 
 namespace corevoice::COREVOICE_TARGET {
 
@@ -10,6 +11,8 @@ namespace corevoice::COREVOICE_TARGET {
 constexpr int kTileRows = COREVOICE_TILE_ROWS;
 constexpr int kTileVecs = COREVOICE_TILE_VECS;
 constexpr Index kTileColumns = kTileVecs * kLanes;
+
+enum class Products { fp32, int16, int8 };
 
 // Memory to pull into the L2 cache, a little at each step of a product.
 struct Upcoming {
@@ -25,7 +28,8 @@ struct TileJob {
   const float* start;  // sums to continue from, or null; laid out like `out`
   float* out;
   Index out_panel_stride;
-  const float *row_steps, *column_steps;  // what one unit of an int16 is worth
+  const float *row_steps, *column_steps;  // what one unit of an integer is worth
+  const uint32_t* column_sums;
   const char* ahead[2];
   Index ahead_step[2];
 };
@@ -83,16 +87,19 @@ COREVOICE_INLINE void add_pair_products(Vec (&sums)[Vecs], const Vec (&weights)[
   COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) add_int16_products(sums[v], weights[v], inputs);
 }
 
-template <bool Int16, int Rows, int Vecs>
+template <Products P, int Rows, int Vecs>
 void multiply_tile(TileJob& job) {
   const auto column = [](int vec, Index panel_stride) {
     return vec * kLanes / kPanel * panel_stride + vec * kLanes % kPanel;
   };
   const Index out_stride = job.out_panel_stride, weight_stride = job.depth * kPanel;
   Vec sums[Rows][Vecs];
-  COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)
-    COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v)
-      sums[r][v] = job.start && !Int16 ? load(job.start + r * kPanel + column(v, out_stride)) : Vec{};
+  COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) {
+    Vec first{};
+    if constexpr (P == Products::int8) first = (Vec)int8_starting_sums(read<Words>(job.column_sums + v * kLanes));
+    COREVOICE_UNROLL for (int r = 0; r < Rows; ++r)
+      sums[r][v] = job.start && P == Products::fp32 ? load(job.start + r * kPanel + column(v, out_stride)) : first;
+  }
 
   const float *a = job.a, *weights = job.weights;
   const char *first = job.ahead[0], *second = job.ahead[1];
@@ -110,7 +117,8 @@ void multiply_tile(TileJob& job) {
         COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) w[v] = load(weights + k * kPanel + column(v, weight_stride));
         COREVOICE_UNROLL for (int r = 0; r < Rows; ++r) {
           const float& value = a[r * kPanel + k];
-          if constexpr (Int16) add_pair_products(sums[r], w, value);
+          if constexpr (P == Products::int8) add_int8_products(sums[r], w, value);
+          else if constexpr (P == Products::int16) add_pair_products(sums[r], w, value);
           else add_products(sums[r], w, value, r % 2 == 0);
         }
       }
@@ -127,7 +135,8 @@ void multiply_tile(TileJob& job) {
     COREVOICE_UNROLL for (int v = 0; v < Vecs; ++v) {
       const Index at = r * kPanel + column(v, out_stride);
       Vec sum = sums[r][v];
-      if constexpr (Int16) {
+      if constexpr (P == Products::int8) sum = (Vec)finished_sum((Words)sum);
+      if constexpr (P != Products::fp32) {
         sum = __builtin_convertvector((IntVec)sum, Vec) * load(column_steps + v * kLanes);
         sum = sum * row_steps[r] + (start ? load(start + at) : Vec{});
       }
@@ -136,15 +145,15 @@ void multiply_tile(TileJob& job) {
 }
 
 // Picks the tile that fits the rows and columns left at an edge.
-template <bool Int16, int Rows = kTileRows, int Vecs = kTileVecs>
+template <Products P, int Rows = kTileRows, int Vecs = kTileVecs>
 COREVOICE_INLINE void multiply_edge(TileJob& job, Index rows, Index columns) {
   if constexpr (Vecs * kLanes > kPanel) {
-    if (columns < Vecs * kLanes) return multiply_edge<Int16, Rows, Vecs - kPanel / kLanes>(job, rows, columns);
+    if (columns < Vecs * kLanes) return multiply_edge<P, Rows, Vecs - kPanel / kLanes>(job, rows, columns);
   }
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_edge<Int16, Rows - 1, Vecs>(job, rows, columns);
+    if (rows < Rows) return multiply_edge<P, Rows - 1, Vecs>(job, rows, columns);
   }
-  multiply_tile<Int16, Rows, Vecs>(job);
+  multiply_tile<P, Rows, Vecs>(job);
 }
 
 // Columns [first, last) of a packed weight matrix.
@@ -152,19 +161,25 @@ struct Weights {
   const float* data;
   Index depth, columns;
   Index first, last;
-  const float* steps = nullptr;  // of each column, if `depth` counts words of two int16s
+  const float* steps = nullptr;  // of each column, if `depth` counts words of integers
   bool in_cache = false;
+  const uint32_t* column_sums = nullptr;  // of each slab, if those are int8
 
   static Weights of(const Convolution& conv, Index first, Index last) {
-    const Index depth = conv.weight_steps ? int16_words(conv.channels_in) : conv.channels_in;
-    return {conv.weights, depth, conv.channels_out, first, last, conv.weight_steps};
+    const Index depth = conv.column_sums ? conv.channels_in / 4 : conv.weight_steps ? int16_words(conv.channels_in) : conv.channels_in;
+    return {conv.weights, depth, conv.channels_out, first, last, conv.weight_steps, false, conv.column_sums};
   }
 
+  Index slab_depth() const { return column_sums ? kInt8SlabChannels / 4 : kSlab; }
   const float* slab(Index input, Index column) const {
-    return data + input * columns + column / kPanel * min(kSlab, depth - input) * kPanel + column % kPanel;
+    return data + input * columns + column / kPanel * min(slab_depth(), depth - input) * kPanel + column % kPanel;
   }
   Weights advanced(Index matrices) const {
-    return {data + matrices * depth * columns, depth, columns, first, last, steps ? steps + matrices * columns : nullptr};
+    Weights later = *this;
+    later.data += matrices * depth * columns;
+    if (steps) later.steps += matrices * columns;
+    if (column_sums) later.column_sums += matrices * (depth / slab_depth()) * columns;
+    return later;
   }
 };
 
@@ -172,7 +187,7 @@ struct Weights {
 // Weights are fetched one step ahead, running on into the matrix that follows; `also` is fetched alongside,
 // or in their place if they are in the cache already.
 // Each sum runs over its inputs in order, so the result does not depend on how the work was divided.
-// With int16 weights `a` holds words too, and `row_steps` has each row's step.
+// With integer weights `a` holds words too, and `row_steps` has each row's step.
 inline void multiply(Panels a, const float* row_steps, Index rows, Weights weights, const float* start, Panels out,
                      Upcoming also = {}) {
   constexpr Index kStride = max(kTileColumns, kPanel);
@@ -186,13 +201,14 @@ inline void multiply(Panels a, const float* row_steps, Index rows, Weights weigh
   job.ahead_step[0] = min(64, ceil_div(first_floats * 4, turns * kPrefetchesPerTurn));
   job.ahead_step[1] = weights.in_cache ? 0 : min(64, ceil_div(also.floats * 4, turns));
 
-  for (Index input = 0; input < weights.depth; input += kSlab, start = out.data) {
-    job.depth = min(kSlab, weights.depth - input);
+  const Index slab = weights.slab_depth();
+  for (Index input = 0; input < weights.depth; input += slab, start = out.data) {
+    job.depth = min(slab, weights.depth - input);
     for (Index column = weights.first; column < weights.last; column += kTileColumns) {
       job.weights = weights.slab(input, column);
       if (column % kPanel == 0 && !weights.in_cache) {
         const float* next = column + kStride < weights.last ? weights.slab(input, column + kStride)
-                            : input + kSlab < weights.depth ? weights.slab(input + kSlab, weights.first)
+                            : input + slab < weights.depth  ? weights.slab(input + slab, weights.first)
                                                             : weights.advanced(1).slab(0, weights.first);
         job.ahead[0] = reinterpret_cast<const char*>(next);
       }
@@ -200,12 +216,17 @@ inline void multiply(Panels a, const float* row_steps, Index rows, Weights weigh
         job.a = a.at(row, input);
         job.out = out.at(row, column - weights.first);
         job.start = start ? start + (job.out - out.data) : nullptr;
-        if (weights.steps) {
-          job.row_steps = row_steps + row;
-          job.column_steps = weights.steps + column;
-          multiply_edge<true>(job, rows - row, weights.last - column);
+        if (!weights.steps) {
+          multiply_edge<Products::fp32>(job, rows - row, weights.last - column);
+          continue;
+        }
+        job.row_steps = row_steps + row;
+        job.column_steps = weights.steps + column;
+        if (weights.column_sums) {
+          job.column_sums = weights.column_sums + input / slab * weights.columns + column;
+          multiply_edge<Products::int8>(job, rows - row, weights.last - column);
         } else {
-          multiply_edge<false>(job, rows - row, weights.last - column);
+          multiply_edge<Products::int16>(job, rows - row, weights.last - column);
         }
       }
     }

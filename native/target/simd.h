@@ -30,6 +30,22 @@ COREVOICE_INLINE float sum_lanes(Vec v) {
   return sum;
 }
 
+// Combines all lanes, by halves.
+template <class V, class Combine>
+COREVOICE_INLINE auto across_lanes(V v, Combine combine) {
+  if constexpr (sizeof v == 64) {
+    return across_lanes(combine(__builtin_shufflevector(v, v, 0, 1, 2, 3, 4, 5, 6, 7), __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15)), combine);
+  } else if constexpr (sizeof v == 32) {
+    return across_lanes(combine(__builtin_shufflevector(v, v, 0, 1, 2, 3), __builtin_shufflevector(v, v, 4, 5, 6, 7)), combine);
+  } else {
+    v = combine(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return combine(v, __builtin_shufflevector(v, v, 1, 0, 3, 2))[0];
+  }
+}
+
+template <class V>
+COREVOICE_INLINE auto total_of(V v) { return across_lanes(v, [](auto a, auto b) { return a + b; }); }
+
 // Each round interleaves the first half of the vectors with the second.
 COREVOICE_INLINE void transpose_square(Vec (&square)[kLanes]) {
   COREVOICE_UNROLL for (int size = 1; size < kLanes; size *= 2) {

@@ -52,8 +52,8 @@ def planted(model, texts, monkeypatch):
 
             g2p, network = voice.g2p, voice.network
 
-            def render(given, speed):
-                return Rendering(samples(network(" ".join(phonemes(given.split())), speed).samples.copy()), None)
+            def render(given, *settings):
+                return Rendering(samples(network(" ".join(phonemes(given.split())), *settings).samples.copy()), None)
 
             voice.network, voice.g2p = render, lambda text: words(g2p(text))
             return voice

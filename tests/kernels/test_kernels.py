@@ -14,6 +14,7 @@ from corevoice.kernels import (
     Engine,
     Intake,
     definitions,
+    in_int8,
     in_int16,
     instruction_sets,
     pack_conv,
@@ -80,12 +81,46 @@ def test_int16_passes_nan_on(integer_engine):
     assert np.array_equal(np.isnan(out), (np.arange(4) == 2)[:, None] | (np.arange(16) == 5))
 
 
-def check_convolution(engine, method, data, stored, decibels, moments_within):
+@pytest.mark.parametrize("method", ["fft16", "fft32"])
+@settings(max_examples=affordable(20), derandomize=True, deadline=None)
+@given(data=st.data())
+def test_int8_convolution_with_any_shape_and_fused_work(integer_engine, method, data):
+    check_convolution(integer_engine, method, data, in_int8, 20, moments_within=(0.5, 0.5), widths=[128, 384])
+
+
+def test_int8_is_as_fine_as_its_rounding_allows_and_alike_on_every_cpu(integer_engine):
+    """Inputs and weights each lose 37 dB, and three products for a complex one double that."""
+    rng = np.random.default_rng(0)
+    x, weight = normal(rng, affordable(1600), 256), normal(rng, 48, 256, 11)
+    conv = in_int8(pack_conv(weight, None, "fft32"))
+    out = integer_engine.conv(x, conv)
+    assert 30 < snr(out, definitions.conv(x, weight, 0)) < 34
+    assert np.abs(out - Engine(1).conv(x, conv)).mean() < 0.002 * np.abs(out).mean()
+
+
+@pytest.mark.parametrize("size", [0, 1e-10, 1, -1e12])
+@pytest.mark.parametrize("active", [[0], [0, 16], range(32), range(256)], ids=len)
+def test_int8_sums_do_not_overflow_when_inputs_and_weights_line_up(integer_engine, size, active):
+    pattern = np.isin(np.arange(256), active).astype(np.float32)
+    x = np.outer(size * np.cos(np.arange(40) * np.pi / 4 + 0.3), pattern).astype(np.float32)
+    weight = np.tile(pattern[:, None], (16, 1, 3))
+    out = integer_engine.conv(x, in_int8(pack_conv(weight, None, "fft16")))
+    assert snr(out, definitions.conv(x, weight, 0)) > 30 if size else not out.any()
+
+
+def test_int8_passes_nan_on(integer_engine):
+    x, weight = np.ones((60, 128), np.float32), np.ones((16, 128, 5), np.float32)
+    x[2, 3] = weight[5, 7, 0] = np.nan
+    is_nan = np.isnan(integer_engine.conv(x, in_int8(pack_conv(weight, None, "fft16"))))
+    assert is_nan[2].all() and np.array_equal(is_nan[-1], np.arange(16) == 5)
+
+
+def check_convolution(engine, method, data, stored, decibels, moments_within, widths=(16, 32, 48, 80, 128, 272)):
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
     taps = data.draw(st.integers(*METHOD_TAPS[method]))
     rows = data.draw(st.integers(1, 40) | st.integers(41, affordable(3000)))
     rows_out = max(1, rows + data.draw(st.sampled_from([0, 0, -3, 7])))
-    inputs, outputs = (data.draw(st.sampled_from([16, 32, 48, 80, 128, 272])) for _ in range(2))
+    inputs, outputs = (data.draw(st.sampled_from(widths)) for _ in range(2))
     x, weight, bias = normal(rng, rows, inputs), normal(rng, outputs, inputs, taps) / 16, normal(rng, outputs)
     scale, shift, alpha = normal(rng, 3, inputs)
     alpha[0] = 0

@@ -10,9 +10,10 @@ from oracles import KokoroOracle, kokoro_stage_pairs
 
 import corevoice
 from corevoice.models import catalogue
-from corevoice.models.kokoro import PUBLISHED
+from corevoice.models.kokoro import PUBLISHED, silence
 from corevoice.models.kokoro.voices import PublishedVoices, parse_blend
 from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
+from corevoice.tts.trimming import speech_span
 
 PHONEMES = "ðə kwˈɪk bɹˈWn fˈɑks ʤˈʌmps ˈOvəɹ ðə lˈAzi dˈɔɡ, ænd ɹˈʌnz."
 
@@ -54,6 +55,33 @@ def test_acoustic_int16_keeps_the_timing_and_nearly_the_waveform_of_fp32(voice):
     assert band_distance(rounded.samples, exact.samples) < 0.05
 
 
+@pytest.mark.parametrize("voice", ["af_heart", "am_onyx"])
+def test_an_int8_generator_stays_near_fp32(kokoro, voice):
+    exact = kokoro.render(PHONEMES, voice).samples
+    rounded = corevoice.load("kokoro", "generator=int8").render(PHONEMES, voice).samples
+    assert 18 < snr(rounded, exact) < 40 and band_distance(rounded, exact) < 0.4
+
+
+@pytest.mark.parametrize("voice", ["af_heart", "bf_emma"])
+def test_only_speaking_below_fp32_skips_silence_and_the_speech_hardly_changes(kokoro, voice):
+    def passes(tts):
+        network = tts.pipeline(voice=voice).voice.network
+        return (network("hˈʌʃ nˈW, plˈiz.", 1.0, is_trimmed).samples for is_trimmed in (False, True))
+
+    assert np.array_equal(*passes(kokoro))
+    whole, skipped = passes(corevoice.load("kokoro", "acoustic_int16"))
+    assert np.mean(whole == 0) < 0.01 and np.mean(skipped == 0) > 0.25
+    start, end = speech_span(whole, 24000)
+    assert speech_span(skipped, 24000) == pytest.approx((start, end), abs=120)
+    assert band_distance(skipped[start:end], whole[start:end]) < 0.35
+
+
+def test_speech_that_was_taken_for_silence_is_rendered_after_all(monkeypatch):
+    network = corevoice.load("kokoro", "acoustic_int16").pipeline().voice.network
+    monkeypatch.setattr(silence, "_QUIET_ENERGY", 8.0)
+    assert np.array_equal(network(PHONEMES, 1.0, True).samples, network(PHONEMES, 1.0, False).samples)
+
+
 def test_every_stage_in_int16_stays_near_the_graph(reference):
     pairs = kokoro_stage_pairs(corevoice.load("kokoro", "int16")._model._network, reference, PHONEMES, "af_heart")
     levels = {stage: snr(ours, theirs) for stage, ours, theirs in pairs}
@@ -62,7 +90,7 @@ def test_every_stage_in_int16_stays_near_the_graph(reference):
 
 @pytest.mark.parametrize(
     ("precision", "message"),
-    [("full_int8", "Choose auto, fp32, int16, acoustic_int16"), ("generator=bf16", "takes fp32 or int16")],
+    [("full_int8", "Choose auto, fp32, int16, acoustic_int16"), ("generator=bf16", "takes fp32, int16 or int8")],
 )
 def test_a_precision_that_it_lacks_is_refused_with_those_that_it_has(precision, message):
     with pytest.raises(corevoice.InputError, match=message):
@@ -70,8 +98,9 @@ def test_a_precision_that_it_lacks_is_refused_with_those_that_it_has(precision, 
 
 
 def test_thread_count_changes_no_bit():
-    one, three = (corevoice.load("kokoro", "auto", threads).render("həlˈO wˈɜɹld.") for threads in (1, 3))
-    assert np.array_equal(one.samples, three.samples)
+    """On five threads, the two paragraphs are rendered side by side."""
+    one, five = (corevoice.load("kokoro", "auto", threads).speak("Hello.\n\nYes, world.") for threads in (1, 5))
+    assert np.array_equal(one.samples, five.samples) and one.words == five.words
 
 
 def test_the_symbol_table_is_the_published_one():

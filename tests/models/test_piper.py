@@ -33,6 +33,12 @@ def test_int16_stays_near_fp32(precision):
     assert 35 < snr(rounded, exact) < 100 and band_distance(rounded, exact, 22050) < 0.05
 
 
+def test_segments_and_windows_side_by_side_change_no_bit():
+    text = "The quick brown fox jumps over the lazy dog.\n\nIt runs.\n\nNobody has seen it since then."
+    one, three = (corevoice.load("piper", "auto", threads).speak(text) for threads in (1, 3))
+    assert np.array_equal(one.samples, three.samples) and one.words == three.words
+
+
 def test_the_seed_chooses_the_noise(piper):
     first, again, other = (piper.render(PHONEMES, seed=seed).samples for seed in (1, 1, 2))
     assert np.array_equal(first, again)

@@ -68,7 +68,7 @@ def phonemes(name, text):
 
 
 def voice(language="en-us"):
-    return PhonemeVoice("test", 24000, language, KokoroFrontend(language).words, None, Timings())
+    return PhonemeVoice("test", 24000, language, KokoroFrontend(language).words, None, None, Timings())
 
 
 def phones(text, mode, version="v2"):

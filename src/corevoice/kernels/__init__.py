@@ -8,6 +8,8 @@ from corevoice.kernels.kv_cache import KVCache
 from corevoice.kernels.packing import (
     LAYOUT_VERSION,
     PackedConv,
+    can_be_int8,
+    in_int8,
     in_int16,
     pack_conv,
     pack_linear,
@@ -27,6 +29,8 @@ __all__ = [
     "PackedConv",
     "Turn",
     "Workspace",
+    "can_be_int8",
+    "in_int8",
     "in_int16",
     "instruction_sets",
     "pack_conv",

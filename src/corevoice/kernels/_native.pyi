@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from corevoice.kernels.arrays import Floats
 from corevoice.kernels.panels import Activation, Bytes, Format
 
@@ -34,6 +37,7 @@ class Engine:
         x: Floats,
         weights: Floats,
         steps: Floats | None,
+        column_sums: NDArray[np.uint32] | None,
         bias: Floats,
         out: Floats,
         method: str,

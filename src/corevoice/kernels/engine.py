@@ -51,9 +51,9 @@ class Engine:
         self._lanes = Lanes(self.instruction_set, self.threads)
         self._pool = self._lanes.pool
 
-    def side_by_side(self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+    def side_by_side(self, tasks: Sequence[Callable[[], Result]], most_lanes: int = MAX_THREADS) -> list[Result]:
         """The result of each task. They start in order, the first on the calling thread, and share the threads."""
-        return self._lanes.run(tasks)
+        return self._lanes.run(tasks, most_lanes)
 
     @property
     def gains_by_int16(self) -> bool:
@@ -88,7 +88,7 @@ class Engine:
         if pad is None:
             pad = (conv.taps - 1) * dilation // 2
         self._pool().convolve(
-            x, conv.weights, conv.steps, conv.bias, out, conv.method, conv.taps, dilation, pad,
+            x, conv.weights, conv.steps, conv.column_sums, conv.bias, out, conv.method, conv.taps, dilation, pad,
             *intake, gelu, residual, gain, accumulate, moments,
         )  # fmt: skip
         return out

@@ -5,6 +5,7 @@ lanes wait for neither, and a slow core only takes fewer of them. No result depe
 can be given more of them at any moment: those of the lanes that have finished.
 """
 
+import contextvars
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -48,8 +49,8 @@ class Lanes:
         lane = _this_thread.lane
         return lane.pool if lane and lane.owner is self else self._whole
 
-    def run(self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
-        count = min(self._threads, len(tasks))
+    def run(self, tasks: Sequence[Callable[[], Result]], most_lanes: int) -> list[Result]:
+        count = min(self._threads, most_lanes, len(tasks))
         is_nested = _this_thread.lane is not None and _this_thread.lane.owner is self
         if count < 2 or is_nested:
             return [task() for task in tasks]
@@ -77,7 +78,7 @@ class Lanes:
         self._share_out(working)
         first, *others = working
         with ThreadPoolExecutor(len(others), "corevoice-lane") as executor:
-            futures = [executor.submit(serve, lane) for lane in others]
+            futures = [executor.submit(contextvars.copy_context().run, serve, lane) for lane in others]
             serve(first)
         for future in futures:
             future.result()

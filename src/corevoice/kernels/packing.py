@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corevoice.kernels.arrays import PANEL, Floats, empty, pad_axis
-from corevoice.kernels.tiles import weight_transform
+from corevoice.kernels.tiles import FFT_SIZES, weight_transform
 
 LAYOUT_VERSION = 3  # raise it when the layout or a transform changes, so that prepared weights are made again
 _SLAB = 256
 _LEAN_SLAB = 128
 _LONGEST_COLUMN = 32000  # native/target/int16.h says why
+_INT8_SLAB = 128  # channels
+_LONGEST_SLAB_HALF = 177  # native/target/int8.h says why
 _TINY = 1e-30  # smaller weights become zero: they would make denormal products, which are slow
 
 
@@ -22,7 +24,8 @@ class PackedConv:
     bias: Floats  # [channels out]
     method: str
     taps: int
-    steps: Floats | None = None  # [products, channels out]: a unit's worth, if each float's bits are two int16s
+    steps: Floats | None = None  # [products, channels out]: a unit's worth, if each float's bits are integers
+    column_sums: NDArray[np.uint32] | None = None  # [products, slabs * channels out], if those are int8
 
 
 def best_method(taps: int, channels_in: int, channels_out: int) -> str:
@@ -39,10 +42,10 @@ def best_method(taps: int, channels_in: int, channels_out: int) -> str:
     return "fft16" if taps <= 5 or (taps <= 7 and weights >= 256 * 256) else "fft32"
 
 
-def _pack_matrix(matrix: NDArray[Any]) -> NDArray[Any]:
+def _pack_matrix(matrix: NDArray[Any], slab: int = _SLAB) -> NDArray[Any]:
     """[inputs, outputs], both multiples of 16, to one flat matrix."""
-    slabs = [matrix[first : first + _SLAB] for first in range(0, len(matrix), _SLAB)]
-    return np.concatenate([slab.reshape(len(slab), -1, PANEL).transpose(1, 0, 2).ravel() for slab in slabs])
+    slabs = [matrix[first : first + slab] for first in range(0, len(matrix), slab)]
+    return np.concatenate([rows.reshape(len(rows), -1, PANEL).transpose(1, 0, 2).ravel() for rows in slabs])
 
 
 def pack_conv(weight: Floats, bias: Floats | None, method: str | None = None) -> PackedConv:
@@ -89,6 +92,33 @@ def in_int16(conv: PackedConv) -> PackedConv:
         paired = np.ascontiguousarray(units.reshape(pairs, 2, PANEL, channels_out).transpose(0, 2, 3, 1))
         words.view(np.uint32)[:] = _pack_matrix(paired.view(np.uint32).reshape(-1, channels_out))
     return replace(conv, weights=packed, steps=steps)
+
+
+def can_be_int8(conv: PackedConv) -> bool:
+    """Winograd's transforms would magnify so coarse a rounding, where an FFT's do not."""
+    return conv.method in FFT_SIZES and conv.weights.shape[1] // len(conv.bias) % _INT8_SLAB == 0
+
+
+def in_int8(conv: PackedConv) -> PackedConv:
+    """The same convolution with 8-bit integer products."""
+    outputs = len(conv.bias)
+    packed = empty(len(conv.weights), conv.weights.shape[1] // 4)
+    steps = empty(len(conv.weights), outputs)
+    column_sums = []
+    for flat, words, step in zip(conv.weights, packed, steps, strict=True):
+        # [slabs, panels of words, halves of a word, bytes of a half, words, outputs]
+        values = _unpack_matrix(flat, outputs).reshape(-1, 2, 2, 2, PANEL, outputs)
+        longest = np.sqrt(np.square(values, dtype=np.float64).sum(axis=(1, 3, 4))).max(axis=(0, 1))
+        # x86 adds the two products of a half before it widens them, so the two weights together must fit a byte too.
+        peak = np.maximum(np.abs(values).max(axis=3), np.abs(values.sum(axis=3))).max(axis=(0, 1, 2, 3))
+        step[:] = np.where(longest < 1e-15, 0, np.maximum(longest / _LONGEST_SLAB_HALF, peak / 127))
+        with np.errstate(invalid="ignore"):  # a NaN stays in its column's step
+            units = np.rint(values / np.where(step == 0, 1, step)).astype(np.int8)
+        by_word = np.ascontiguousarray(units.reshape(-1, 4, PANEL, outputs).transpose(0, 2, 3, 1))
+        words.view(np.uint32)[:] = _pack_matrix(by_word.view(np.uint32).reshape(-1, outputs), _INT8_SLAB // 4)
+        half_sums = units.sum(axis=(1, 3, 4), dtype=np.int16).transpose(0, 2, 1)
+        column_sums.append(np.ascontiguousarray(half_sums).view(np.uint32).ravel())
+    return replace(conv, weights=packed, steps=steps, column_sums=np.stack(column_sums))
 
 
 def _unpack_matrix(flat: Floats, outputs: int) -> Floats:

@@ -1,12 +1,14 @@
 """The voice of a model that reads phonemes and renders a segment in one pass, as Kokoro and Piper do."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from corevoice.kernels import Floats
+from corevoice.kernels import Engine, Floats
 from corevoice.models.tts import Chunk, Description, Voice
 from corevoice.reporting import Timings, warn_once
 from corevoice.text.fragments import Fragments
@@ -24,6 +26,19 @@ class Rendering(NamedTuple):
     edges: np.ndarray | None  # as in a `Chunk`
 
 
+class Passes:
+    """Runs so many of a model's passes side by side. Callers take turns, since a lane has one set of buffers."""
+
+    def __init__(self, engine: Engine, lanes: int) -> None:
+        self.lanes = lanes
+        self._engine = engine
+        self._turn = threading.Lock()
+
+    def run(self, passes: Sequence[Callable[[], Rendering]]) -> list[Rendering]:
+        with self._turn:
+            return self._engine.side_by_side(passes, self.lanes)
+
+
 class PhonemeVoice(Voice):
     renders_in_chunks = draws_tokens = False
 
@@ -33,14 +48,19 @@ class PhonemeVoice(Voice):
         rate: int,
         language: str,
         g2p: Callable[[str], list[Word]],
-        network: Callable[[str, float], Rendering],
+        network: Callable[[str, float, bool], Rendering],
+        passes: Passes,
         timings: Timings,
         has_durations: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`g2p` gives a sentence's words with their phonemes. `network` takes phonemes and a speed."""
+        """`g2p` gives a sentence's words with their phonemes.
+
+        `network` takes phonemes, a speed, and whether the silence at the ends will be trimmed.
+        """
         super().__init__(identity, rate, language)
         self.g2p = g2p
         self.network = network
+        self._passes = passes
         self._timings = timings
         self._has_durations = has_durations
 
@@ -63,13 +83,17 @@ class PhonemeVoice(Voice):
             is_last = text.finished and sentence.start + len(sentence.text) >= text.end_of_text
             yield PhonemisedSentence(words, sentence.ends_paragraph, is_last, written)
 
+    def lanes(self) -> int:
+        return self._passes.lanes
+
     def generate(self, texts: Sequence[str], first: int, speed: float, streaming: bool) -> Iterator[Chunk]:
-        for place, phonemes in enumerate(texts):
-            samples, edges = self.network(phonemes, speed)
+        renderings = self._passes.run([partial(self.network, phonemes, speed, True) for phonemes in texts])
+        for place, (samples, edges) in enumerate(renderings):
             yield Chunk(place, samples, True, edges)
 
     def render(self, text: str, speed: float) -> Floats:
-        return self.network(text, speed).samples
+        (rendering,) = self._passes.run([partial(self.network, text, speed, False)])
+        return rendering.samples
 
     def describe(self, text: str) -> Description:
         words = []

@@ -69,6 +69,10 @@ class Voice(ABC):
         """How many segments `generate` should be given next."""
         return 1
 
+    def lanes(self) -> int:
+        """How many whole segments it would render side by side. That is faster, but none ends before all do."""
+        return 1
+
     @abstractmethod
     def generate(self, texts: Sequence[str], first: int, speed: float, streaming: bool) -> Iterator[Chunk]:
         """Renders the texts of segments side by side. `first` counts those before, so that each has its own noise.

@@ -23,11 +23,12 @@ MODES: dict[str, tuple[Storage, Storage]] = {
 }
 # For recognisers, whose encoders multiply many rows at a time. With one scale for a row, int7 does that fastest.
 ASR_MODES: dict[str, tuple[Storage, Storage]] = {**MODES, "encoder_int7": ("int8", "int7")}
-# For models that are mostly convolutions. docs/architecture/kernels.md says why they have no narrower mode.
+# For models that are mostly convolutions. int8 is for their long kernels only, and the other layers get int16.
 CONVOLUTION_MODES: dict[str, tuple[Storage, Storage]] = {
     "fp32": ("fp32", "fp32"),
     "int16": ("int16", "int16"),
     "acoustic_int16": ("fp32", "int16"),
+    "acoustic_int8": ("int16", "int8"),
 }
 
 

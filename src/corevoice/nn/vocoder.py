@@ -13,6 +13,8 @@ from corevoice.kernels import PANEL, Engine, Floats, Intake, PackedConv, Workspa
 from corevoice.nn.weights import Weights
 
 _WINDOW_FLOATS = 1 << 20  # of each of a stage's four buffers
+_CACHED_FLOATS = 1 << 18  # likewise, where all four are to stay in the cache. Smaller windows cost more than they save
+_NARROW = 64  # channels, up to which a layer does too little with a row to hide its way from memory
 
 
 class Signal(NamedTuple):
@@ -20,12 +22,12 @@ class Signal(NamedTuple):
     moments: Floats = np.empty(0, np.float32)  # [2, channels]: mean and variance for an instance norm, or empty
 
 
-Activation = Callable[[Floats], Intake]
-"""Gives the work before a convolution, from the moments of its input."""
+Activation = Callable[[Signal], Intake]
+"""Gives the work before a convolution, from its input."""
 
 
 def leaky_relu(slope: float) -> Activation:
-    return lambda moments: Intake(leak=slope)
+    return lambda x: Intake(leak=slope)
 
 
 def measured(values: Floats) -> Signal:
@@ -62,12 +64,12 @@ def residual_block(
         hidden = x
         if first:
             [(activation, conv, dilation)] = first
-            hidden = run(x.values, conv, activation(x.moments), dilation=dilation, out=spares[0])
+            hidden = run(x.values, conv, activation(x), dilation=dilation, out=spares[0])
         # A step writes to the spare that its last layer is not reading, which may be over its own residual.
         ending: dict[str, Any] = {"out": spares[1] if hidden.values is spares[0] else spares[0]}
         if index == len(block) - 1:
             ending = {"out": out, "gain": gain, "accumulate": accumulate}
-        intake = last.activation(hidden.moments)
+        intake = last.activation(hidden)
         x = run(hidden.values, last.conv, intake, dilation=last.dilation, residual=x.values, **ending)
     return x
 
@@ -110,6 +112,12 @@ class Stage(NamedTuple):
     first: int  # the transposed convolution's padding
     blocks: Sequence[ResidualBlock]
 
+    @property
+    def reach(self) -> int:
+        """How many rows of its input, to each side, a row's results depend on."""
+        widest = max(_block_reach(block) for block in self.blocks)
+        return math.ceil((widest + self.first) / self.up.stride)
+
 
 class Decoder:
     """HiFi-GAN's generator. `shape` names its stages' layers in `weights`."""
@@ -135,9 +143,27 @@ class Decoder:
 
     def __call__(self, z: Floats, speaker: Floats | None) -> Floats:
         x = self.engine.conv(z, self.first_layer(speaker))
-        for stage in self.stages:
-            x = self.upsample(stage, x)
-        return self.samples(x)
+        for stage in self.stages[:-1]:
+            x = self._in_windows(stage, partial(self.upsample, stage), x, stage.reach)
+        last = self.stages[-1]
+        reach = last.reach + math.ceil(self.post.taps // 2 / last.up.stride)
+        return self._in_windows(last, lambda rows: self.samples(self.upsample(last, rows)), x, reach)
+
+    def _in_windows(self, stage: Stage, run: Callable[[Floats], Floats], x: Floats, reach: int) -> Floats:
+        """A narrow stage goes through all its layers a window at a time, and the windows run side by side."""
+        stride = stage.up.stride
+        size = max(16 * reach, _CACHED_FLOATS // len(stage.up.conv.bias))
+        if len(stage.up.conv.bias) > _NARROW * stride or len(x) <= size:
+            return run(x)
+        if x.base is not None:
+            x = x.copy()  # it may live in `space`, which the windows write over
+
+        def window(start: int) -> Floats:
+            before = min(start, reach)
+            result = run(x[start - before : start + size + reach])
+            return result[before * stride : (before + size) * stride].copy()
+
+        return np.concatenate(self.engine.side_by_side([partial(window, start) for start in range(0, len(x), size)]))
 
     def first_layer(self, speaker: Floats | None) -> PackedConv:
         if self.speaker and speaker is not None:
@@ -185,11 +211,8 @@ def _block_reach(block: ResidualBlock) -> int:
 
 
 def _stage_window(decoder: Decoder, stage: Stage) -> _Window:
-    up = stage.up
-    widest = max(_block_reach(block) for block in stage.blocks)
-    reach = math.ceil((widest + stage.first) / up.stride)
-    most = max(8 * reach, _WINDOW_FLOATS // len(up.conv.bias))
-    return _Window(partial(decoder.upsample, stage), up.stride, reach, most)
+    most = max(8 * stage.reach, _WINDOW_FLOATS // len(stage.up.conv.bias))
+    return _Window(partial(decoder.upsample, stage), stage.up.stride, stage.reach, most)
 
 
 class DecoderStream:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corevoice.kernels import PANEL, Floats, PackedConv, in_int16
+from corevoice.kernels import PANEL, Floats, PackedConv, can_be_int8, in_int8, in_int16
 from corevoice.store.tensor_file import Tensor, TensorFile
 
 
@@ -14,10 +16,15 @@ def stored(name: str, conv: PackedConv) -> Iterator[Tensor]:
     yield Tensor(f"{name}.bias", conv.bias)
     if conv.steps is not None:
         yield Tensor(f"{name}.steps", conv.steps)
+    if conv.column_sums is not None:
+        yield Tensor(f"{name}.column_sums", conv.column_sums)
 
 
-def narrowed(tensors: Iterable[Tensor], wanted: Callable[[str], bool] = bool) -> Iterator[Tensor]:
-    """`tensors`, with int16 in each `stored` layer whose name is `wanted` and that is wide enough to gain by it."""
+def narrowed(tensors: Iterable[Tensor], wanted: Callable[[str], bool] = bool, int8: bool = False) -> Iterator[Tensor]:
+    """`tensors`, with int16 in each `stored` layer whose name is `wanted` and that is wide enough to gain by it.
+
+    With `int8`, those of them that can have int8 have that.
+    """
     remaining = iter(tensors)
     for tensor in remaining:
         if not (tensor.notes and "method" in tensor.notes and wanted(tensor.name)):
@@ -26,7 +33,9 @@ def narrowed(tensors: Iterable[Tensor], wanted: Callable[[str], bool] = bool) ->
         conv = PackedConv(np.asarray(tensor.values), np.asarray(next(remaining).values), **tensor.notes)
         # With 32 channels on either side, rounding the inputs costs all that the products save.
         is_wide = min(len(conv.bias), conv.weights.shape[1] // len(conv.bias)) > 2 * PANEL
-        yield from stored(tensor.name.removesuffix(".weights"), in_int16(conv) if is_wide else conv)
+        if is_wide:
+            conv = in_int8(conv) if int8 and can_be_int8(conv) else in_int16(conv)
+        yield from stored(tensor.name.removesuffix(".weights"), conv)
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,10 @@ class Weights:
 
     def conv(self, name: str) -> PackedConv:
         notes = self.file.notes(f"{self.prefix}{name}.weights")
-        steps = self.array(f"{name}.steps") if f"{self.prefix}{name}.steps" in self.file else None
         weights = self.array(f"{name}.weights")
         bias = self.array(f"{name}.bias")
-        return PackedConv(weights, bias, notes["method"], notes["taps"], steps)
+        integer_parts = (f"{name}.steps", f"{name}.column_sums")
+        return PackedConv(weights, bias, notes["method"], notes["taps"], *map(self._if_stored, integer_parts))
+
+    def _if_stored(self, name: str) -> NDArray[Any] | None:
+        return self.array(name) if self.prefix + name in self.file else None

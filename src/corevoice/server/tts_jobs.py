@@ -22,6 +22,7 @@ from corevoice.tts.word_times import merged_words
 
 _CHARACTERS_A_SECOND = 15
 _ANY_RATE = 24000
+_SHORT_START_SECONDS = 0.25  # enough for every codec to give a packet
 
 Steps = Iterator[Audio]
 
@@ -108,7 +109,9 @@ def _whole(pipeline: Pipeline, text: str, limits: Limits) -> Steps:
     words: list[TimedWord] = []
     with tempfile.TemporaryFile() as file:
         scratch = cast(BinaryIO, _Scratch(file, lambda size: check_duration(size / 4 / rate, limits)))
-        _, blocks = pipeline.whole(text, scratch, rate, words.append, lambda _: scheduler.give_way())
+        _, blocks = pipeline.whole(
+            text, scratch, rate, words.append, lambda _: scheduler.give_way(), side_by_side=False
+        )
         for block in blocks:
             yield Audio(block.copy(), rate, merged_words(words))
             words = []
@@ -120,6 +123,16 @@ def encoded(steps: Steps, format: str, rate: int | None) -> Generator[bytes | No
     for _ in recorded(steps, sink, format, rate, live=True):
         yield sink.taken() or None
     yield sink.taken() or None
+
+
+def with_short_start(steps: Steps) -> Steps:
+    """So that the first bytes need not wait until the whole first clause is encoded."""
+    first = next(steps)
+    cut = round(_SHORT_START_SECONDS * first.rate)
+    yield Audio(first.samples[:cut], first.rate)
+    if len(first.samples) > cut:
+        yield Audio(first.samples[cut:], first.rate)
+    yield from steps
 
 
 def recorded(steps: Steps, sink: BinaryIO, format: str, rate: int | None, live: bool = False) -> Steps:

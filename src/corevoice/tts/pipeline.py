@@ -37,6 +37,7 @@ from corevoice.tts.trimming import ChunkTrimmer, SegmentTrimmer
 from corevoice.tts.word_times import timed_words, word_line
 
 _SHORTEST_SECONDS = 0.5  # BS.1770 gives no loudness for a clip under 400 ms
+_SEGMENTS_PER_LANE = 3  # in a batch, so that its lanes end about together
 _LOUDNESS_STAGE = "levelling"  # its name in the reports of `bench`
 
 
@@ -88,15 +89,17 @@ class Pipeline:
         rate: int,
         on_word: Callable[[TimedWord], object],
         on_progress: Callable[[int], object],
+        side_by_side: bool = True,
     ) -> tuple[int, Iterator[Floats]]:
         """Renders all of `text` into `scratch`, and returns the number of samples and their blocks, at one gain.
 
-        `on_progress` is told how many characters are done, at every step.
+        `on_progress` is told how many characters are done, at every step. A server, which gives way to other
+        requests there, keeps the steps short by turning `side_by_side` off.
         """
         normaliser = TwoPassNormaliser(scratch, rate, self.options.loudness)
         parts = []
         done = 0
-        for batch in self._batches(Fragments(text), streaming=False):
+        for batch in self._batches(Fragments(text), streaming=False, lanes=self.voice.lanes() if side_by_side else 1):
             for samples, finished, words in self._spoken(batch, streaming=False):
                 parts.append(samples)
                 if finished:
@@ -159,13 +162,15 @@ class Pipeline:
                 raise
             yield _Batch([Segment(pause=max(wordless.pause, SENTENCE_PAUSE))], 0)
 
-    def _batches(self, text: Fragments, streaming: bool) -> Iterator[_Batch]:
+    def _batches(self, text: Fragments, streaming: bool, lanes: int = 1) -> Iterator[_Batch]:
         """Each is to be spoken before the next is taken. Text that is still arriving is never waited for."""
         segments = _with_speech(self.voice.segments(text, self.options.speed, streaming))
         spoken = 0
         for segment in segments:
             is_alone = text.is_arriving or (streaming and not spoken)
             size = 1 if is_alone else self.voice.batch_size()
+            if lanes > 1 and not is_alone:
+                size = _SEGMENTS_PER_LANE * lanes
             others = itertools.islice(segments, size - 1)
             batch = _Batch([segment, *others], spoken)
             yield batch

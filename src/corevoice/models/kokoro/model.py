@@ -22,7 +22,7 @@ from corevoice.models.kokoro.graph import Graph
 from corevoice.models.kokoro.languages import KOKORO_LANGUAGES, kokoro_language
 from corevoice.models.kokoro.network import COMPONENTS, SAMPLES_PER_FRAME, Network
 from corevoice.models.kokoro.voices import SHAPE, OwnVoices, PublishedVoices, parse_blend
-from corevoice.models.phoneme_voice import PhonemeVoice, Rendering
+from corevoice.models.phoneme_voice import Passes, PhonemeVoice, Rendering
 from corevoice.models.tts import TTSModel, Voice, VoiceInfo
 from corevoice.nn.precision import CONVOLUTION_MODES, Precision
 from corevoice.nn.weights import Weights, narrowed
@@ -34,6 +34,7 @@ from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
 from corevoice.text.lexicon import UserLexicon
 
 _RECIPE = 1  # raise it when convert.py changes
+_MOST_LANES = 4  # each takes 200 MB, and has two threads at least, since up to there a pass divides with no loss
 _LEAD_FRAMES = 3  # sound comes this much before the frames that the durations give to it
 
 
@@ -59,11 +60,12 @@ class Model(TTSModel):
     family = FAMILY
 
     def __init__(self, source: Source, runtime: Runtime, **given: object) -> None:
-        auto = "acoustic_int16" if runtime.engine.gains_by_int16 else "fp32"
+        auto = "acoustic_int8" if runtime.engine.gains_by_int16 else "fp32"
         super().__init__(source.name, runtime, Precision.parse(runtime.precision, COMPONENTS, auto, CONVOLUTION_MODES))
         voices = checked(LoadOptions, given, self.name).voices
         self._source = source
         self._network: Network | None = None
+        self._passes = Passes(runtime.engine, lanes=min(_MOST_LANES, max(1, runtime.engine.threads // 2)))
         self._voices = (
             OwnVoices(as_path(voices, "voices").expanduser()) if voices is not None else _voices_beside(source)
         )
@@ -87,7 +89,8 @@ class Model(TTSModel):
                     _check_symbols(self._source.file(tokenizer))
                 opened.append(convert.open_checkpoint(path))
             tensors = convert.convert(opened[0], component, self.runtime.progress)
-            return narrowed(tensors) if self.setting.storages[component] == "int16" else tensors
+            storage = self.setting.storages[component]
+            return tensors if storage == "fp32" else narrowed(tensors, int8=storage == "int8")
 
         return {
             name: Weights(prepared_weights(self._source, f"{name}-{storage}", _RECIPE, partial(convert, name), verify))
@@ -114,7 +117,8 @@ class Model(TTSModel):
             RATE,
             frontend.language,
             frontend.words,
-            lambda phonemes, speed: self._render(phonemes, styles(), speed),
+            lambda phonemes, speed, is_trimmed: self._render(phonemes, styles(), speed, is_trimmed),
+            self._passes,
             self.runtime.timings,
         )
 
@@ -123,17 +127,17 @@ class Model(TTSModel):
         preferred = [name for name in fitting if name in (DEFAULT_VOICE, "bf_emma", "zf_xiaoxiao")]
         return (preferred or fitting or self._voices.names)[0]
 
-    def _render(self, phonemes: str, styles: Floats, speed: float) -> Rendering:
+    def _render(self, phonemes: str, styles: Floats, speed: float, is_trimmed: bool) -> Rendering:
         if len(phonemes) > SHAPE[0]:
             raise InputError(f"One pass takes {SHAPE[0]} phonemes, not {len(phonemes)}. `speak` takes any length.")
         for symbol in phonemes:
             if symbol not in SYMBOL_IDS:
                 hint = "Write ɡ (U+0261) for the letter g." if symbol == "g" else "`speak` takes ordinary text."
                 raise InputError(f"{symbol!r} is not one of Kokoro's phonemes. {hint}")
-        with self.lock:
-            self.prepare()
-            assert self._network
-            samples, frames = self._network(np.array(_ids(phonemes)), styles[len(phonemes) - 1], speed)
+        self.prepare()
+        assert self._network
+        skips_silence = is_trimmed and self.setting.storages["generator"] != "fp32"
+        samples, frames = self._network(np.array(_ids(phonemes)), styles[len(phonemes) - 1], speed, skips_silence)
         return Rendering(samples, np.maximum(np.cumsum(frames)[:-1] - _LEAD_FRAMES, 0) * SAMPLES_PER_FRAME)
 
 
@@ -143,6 +147,7 @@ class GraphModel(Model):
     def __init__(self, source: Source, runtime: Runtime, **given: object) -> None:
         super().__init__(source, runtime, **given)
         self.precision = "onnx"
+        self._passes = Passes(runtime.engine, lanes=1)  # ONNX Runtime has threads of its own
         self._graph = Graph(source.folder / source.files[0], self.name, runtime.engine.threads)
 
     def prepare(self, verify: bool = False) -> None:
@@ -151,7 +156,7 @@ class GraphModel(Model):
     def damaged_weights(self, published: Source) -> list[str]:
         return self._graph.damaged_weights(published.file(published.files[0]))
 
-    def _render(self, phonemes: str, styles: Floats, speed: float) -> Rendering:
+    def _render(self, phonemes: str, styles: Floats, speed: float, is_trimmed: bool) -> Rendering:
         return Rendering(self._graph(_ids(phonemes), styles[len(phonemes) - 1], speed), None)
 
 

@@ -5,6 +5,7 @@ ALBERT encodes the phonemes for the prosody predictor, which gives their duratio
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from corevoice.errors import Error
 from corevoice.kernels import Engine, Floats, Workspace, pad_axis
 from corevoice.models.kokoro.blocks import EPSILON, LEAK, Lstm, StyledBlock
 from corevoice.models.kokoro.generator import STAGES, HarmonicSource, InverseStft, Stage
+from corevoice.models.kokoro.silence import Silence
 from corevoice.nn.activations import sigmoid
 from corevoice.nn.vocoder import Signal, measured
 from corevoice.nn.weights import Weights
@@ -129,10 +131,11 @@ class Decoder:
 
 
 class Network:
-    """One pass at a time: the generator's buffers are shared between passes."""
+    """One pass at a time in each lane: the generator's buffers are shared between passes."""
 
     def __init__(self, engine: Engine, components: Mapping[str, Weights], timings: Timings) -> None:
         lm, decoder, generator = (components[name] for name in COMPONENTS)
+        self.engine = engine
         self.timings = timings
         space = Workspace()
         self.albert = Albert(engine, lm / "albert")
@@ -143,7 +146,9 @@ class Network:
         self.stages = [Stage(engine, space, generator / f"generator.{i}", shape) for i, shape in enumerate(STAGES)]
         self.inverse_stft = InverseStft(engine, generator / "generator")
 
-    def __call__(self, ids: np.ndarray, style: Floats, speed: float) -> tuple[Floats, np.ndarray]:
+    def __call__(
+        self, ids: np.ndarray, style: Floats, speed: float, skips_silence: bool = False
+    ) -> tuple[Floats, np.ndarray]:
         """`ids` has a zero at each end, and `style` is [256]. Returns the samples and each id's frames."""
         timbre, manner = style.reshape(2, 1, -1)
         stage = self.timings.stage
@@ -157,14 +162,32 @@ class Network:
         frames = np.maximum(np.round(durations), 1).astype(np.int64)
         with stage("pitch and energy"):
             curves = self.prosody.curves(encoded, frames, manner)
-        with stage("text encoder"):
+
+        whole = Silence.none(frames.sum())
+        silence = Silence.predicted(curves[:, 1]) if skips_silence else whole
+        # The source is NumPy's work, on one thread, so it is made meanwhile.
+        tasks = [partial(self._features, ids, frames, curves, timbre), partial(self._spectrum, curves, silence)]
+        x, spectrum = self.engine.side_by_side(tasks)
+        samples = self._generate(x, spectrum, timbre, silence)
+        if samples is None:
+            samples = self._generate(x, self._spectrum(curves, whole), timbre, whole)
+        assert samples is not None
+        return samples, frames
+
+    def _features(self, ids: np.ndarray, frames: np.ndarray, curves: Floats, timbre: Floats) -> Floats:
+        with self.timings.stage("text encoder"):
             text = np.repeat(self.text_encoder(ids), frames, axis=0)
-        with stage("decoder"):
-            x = self.decoder(text, curves, timbre)
-        with stage("harmonic source"):
-            spectrum = self.source.spectrum(self.source.waveform(curves[:, 0]))
+        with self.timings.stage("decoder"):
+            return self.decoder(text, curves, timbre)
+
+    def _spectrum(self, curves: Floats, silence: Silence) -> Floats:
+        with self.timings.stage("harmonic source"):
+            return self.source.spectrum(silence.shortened(self.source.waveform(curves[:, 0])))
+
+    def _generate(self, x: Floats, spectrum: Floats, timbre: Floats, silence: Silence) -> Floats | None:
+        x = silence.shortened(x)
         for number, generator in enumerate(self.stages, 1):
-            with stage(f"generator {number}"):
-                x = generator(x, spectrum, timbre)
-        with stage("inverse stft"):
-            return self.inverse_stft(x), frames
+            with self.timings.stage(f"generator {number}"):
+                x = generator(x, spectrum, timbre, silence)
+        with self.timings.stage("inverse stft"):
+            return silence.restored(self.inverse_stft(x))

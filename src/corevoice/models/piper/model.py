@@ -9,7 +9,7 @@ import numpy as np
 
 from corevoice.errors import InputError, unknown
 from corevoice.models.base import Runtime
-from corevoice.models.phoneme_voice import PhonemeVoice, Rendering
+from corevoice.models.phoneme_voice import Passes, PhonemeVoice, Rendering
 from corevoice.models.piper import FAMILY, Options
 from corevoice.models.piper.config import PiperConfig
 from corevoice.models.piper.network import Network, Request
@@ -52,6 +52,7 @@ class Model(TTSModel):
         self.refuse_options(options, "none when it is loaded")
         self._source = source
         self._network: Network | WholeGraph | None = None
+        self._passes = Passes(runtime.engine, lanes=runtime.engine.threads)
 
     @cached_property
     def _config(self) -> PiperConfig:
@@ -112,7 +113,8 @@ class Model(TTSModel):
             config.sample_rate,
             config.language,
             frontend.words,
-            lambda phonemes, speed: self._render(phonemes, speed, settings, seeded=options.seed is not None),
+            lambda phonemes, speed, _: self._render(phonemes, speed, settings, seeded=options.seed is not None),
+            self._passes,
             self.runtime.timings,
             lambda: self._ready().has_durations,
         )
@@ -137,11 +139,10 @@ class Model(TTSModel):
                 f"One pass takes {_MOST_PHONEMES} phonemes, not {len(phonemes)}. `speak` takes any length."
             )
         ids, owners = self._config.encode(phonemes)
-        with self.lock:
-            network = self._ready()
-            if seeded and isinstance(network, WholeGraph):
-                raise InputError(f"{self.name} draws its own noise, so a seed cannot fix it. Leave the seed out.")
-            samples, frames = network(settings._replace(ids=np.array(ids), length_scale=settings.length_scale / speed))
+        network = self._ready()
+        if seeded and isinstance(network, WholeGraph):
+            raise InputError(f"{self.name} draws its own noise, so a seed cannot fix it. Leave the seed out.")
+        samples, frames = network(settings._replace(ids=np.array(ids), length_scale=settings.length_scale / speed))
         if frames is None:
             return Rendering(samples, None)
         starts = np.concatenate([[0], np.cumsum(frames)]) * (len(samples) / max(frames.sum(), 1))

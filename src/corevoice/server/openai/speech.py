@@ -37,11 +37,11 @@ def router(service: Service, downloads: Downloads) -> APIRouter:
         """Speaks a text. The sound begins after its first clause."""
         answer = _Answer(service, downloads, request)
         if request.stream_format == "sse":
-            chunks = await answer.start(answer.encoded)
+            chunks = await answer.start(answer.encoded_early)
             return event_stream(_events(chunks), chunks, answer.headers)
         headers = answer.headers | {"Content-Disposition": f"attachment; filename=speech.{request.response_format}"}
         if request.stream:
-            return streamed(await answer.start(answer.encoded), answer.media_type, headers)
+            return streamed(await answer.start(answer.encoded_early), answer.media_type, headers)
         file = await answer.whole()
         return from_file(_blocks(file), file.seek(0, 2), answer.media_type, headers)
 
@@ -90,6 +90,9 @@ class _Answer:
 
     def encoded(self, steps: tts_jobs.Steps) -> Iterator[bytes | None]:
         return tts_jobs.encoded(steps, self._request.response_format, self._request.sample_rate)
+
+    def encoded_early(self, steps: tts_jobs.Steps) -> Iterator[bytes | None]:
+        return self.encoded(tts_jobs.with_short_start(steps))
 
     async def whole(self) -> BinaryIO:
         def written(steps: tts_jobs.Steps) -> Iterator[BinaryIO]:
