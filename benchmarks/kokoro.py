@@ -4,13 +4,13 @@ import os
 import tempfile
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import product
 from pathlib import Path
 from unittest import mock
 
 import harness
 import numpy as np
-from harness import Peer, alternate, median, real_time_factor, row, table, timed
+from harness import Peer, alternate, median, row, table, timed
+from limits import Limits
 from measures import band_distance, snr
 from oracles import KokoroOracle, kokoro_stage_pairs
 
@@ -32,20 +32,21 @@ def load(instruction_set, threads):
         return [corevoice.load("kokoro", precision, threads) for precision in ("fp32", "auto")]
 
 
-def speed(contenders, rounds):
-    """The same phonemes into each. `contenders` maps an instruction set to the peer and our models on it."""
-    columns = ("kokoro-onnx", "fp32", "ratio", "auto", "ratio")
-    table("Sentence", *(f"{name}: {column}" for name, column in product(contenders, columns)))
-    for sentence in map(phonemes, SENTENCES):
-        calls = []
-        for peer, models in contenders.values():
-            calls += [partial(peer, "render", sentence), *(partial(timed, tts.render, sentence) for tts in models)]
+def speed(peer, models, rounds):
+    """From text to audio. Both trim the silence, but not alike, so the ratio is of their times for one sentence."""
+    fastest = models[-1]
+    limits = Limits(fastest._model.runtime.engine)
+    table("Sentence", "kokoro-onnx", "fp32", "Ratio", "auto", "Ratio", "Share of the limit")
+    rows = {}
+    for sentence in SENTENCES:
+        calls = [partial(peer, "speak", sentence), *(partial(timed, tts.speak, sentence) for tts in models)]
         results = alternate(calls, rounds)
-        cells = []
-        factors = list(map(real_time_factor, results))
-        for theirs, *ours in np.reshape(factors, (-1, 3)):
-            cells += harness.beside_peer(theirs, ours)
-        row(f"{median(results[1], 'audio'):.1f} s", *cells)
+        least = limits.least_seconds(partial(fastest.speak, sentence))
+        rows[f"{median(results[1], 'audio'):.1f} s"] = [*map(median, results), least]
+    rows["All"] = np.sum(list(rows.values()), axis=0)
+    for name, (theirs, *ours, least) in rows.items():
+        row(name, *harness.beside_peer(theirs, ours), f"{100 * least / ours[-1]:.0f} %")
+    print()
 
 
 def latency(tts, peer, settings, chosen, path):
@@ -61,13 +62,8 @@ def latency(tts, peer, settings, chosen, path):
         theirs = partial(harness.peer_command, settings, text, path)
         return alternate([theirs, partial(harness.our_command, "kokoro", chosen.threads, text, path)], rounds)
 
-    print()
     table("", "kokoro-onnx", "corevoice", "Ratio")
     sentence = SENTENCES[2]
-    compare(
-        "Text to audio, one sentence",
-        *alternate([partial(peer, "speak", sentence), partial(timed, tts.speak, sentence)], chosen.rounds),
-    )
     compare("First audio of a paragraph", *alternate([partial(peer, "first_audio", PARAGRAPH), first_chunk], 2))
     compare("Process start to a one-sentence file", *commands(sentence, chosen.rounds))
     compare("Peak memory on a paragraph", *commands(PARAGRAPH, 1), key="peak", unit="MB", scale=1e-6, digits=0)
@@ -96,11 +92,10 @@ def main():
         settings = ("kokoro-onnx", graph, voices, chosen.threads)
         with ExitStack() as peers:
             peer = peers.enter_context(Peer(*settings))
-            contenders = {best: (peer, [exact, fastest])}
+            speed(peer, [exact, fastest], chosen.rounds)
             narrowed = harness.without_avx512(folder) if best.startswith("avx512") else None
             if narrowed:
-                contenders["avx2"] = (peers.enter_context(Peer(*settings, **narrowed)), load("avx2", chosen.threads))
-            speed(contenders, chosen.rounds)
+                speed(peers.enter_context(Peer(*settings, **narrowed)), load("avx2", chosen.threads), chosen.rounds)
             latency(fastest, peer, settings, chosen, path)
         if not chosen.quick:
             harness.scaling("kokoro", chosen.threads, path)

@@ -22,6 +22,7 @@ import recordings
 import soundfile
 from built import built_once
 from harness import row, table
+from limits import Limits, byte_peak
 from recogniser import whisper_folder
 from recordings import RATE
 
@@ -62,14 +63,14 @@ def ggml_files(whisper_cpp):
     return built_once("parakeet-ggml-1", convert)
 
 
-def ggml_whisper(whisper_cpp):
+def ggml_whisper(whisper_cpp, size):
     def convert(folder):
         with Peer("ggml-files") as peer:
-            peer("whisper", checkpoint("whisper-base"), folder / "f16.bin")
+            peer("whisper", checkpoint(f"whisper-{size}"), folder / "f16.bin")
         command = [whisper_cpp / "whisper-quantize", folder / "f16.bin", folder / "q8_0.bin", "q8_0"]
         subprocess.run(command, check=True, capture_output=True)
 
-    return built_once("whisper-base-ggml-1", convert) / "q8_0.bin"
+    return built_once(f"whisper-{size}-ggml-1", convert) / "q8_0.bin"
 
 
 def peer_settings(chosen):
@@ -97,13 +98,7 @@ def percent(count):
 
 def peak(chosen, folder):
     """How near the encoder comes to what the CPU can multiply."""
-    engine = Engine(chosen.threads)
-    rates = []
-    for _ in range(9):
-        start = time.perf_counter()
-        operations = engine.multiply_in_registers(5_000_000)
-        rates.append(operations / (time.perf_counter() - start))
-    most = max(rates)
+    most = byte_peak(Engine(chosen.threads))
     print(f"Bytes multiplied in registers: {most / 1e9:.0f} Gop/s\n")
 
     table("The encoder, with all that is no product", "5 s", "15 s", "30 s")
@@ -217,9 +212,9 @@ def our_command(model, path, threads, *flags, **environment):
     return {"seconds": seconds, "text": json.loads(done.stdout)["text"], "peak": 1e6 * megabytes}
 
 
-def whisper_cli(chosen, path):
+def whisper_cli(chosen, size, path):
     """Greedy, with no retry at a higher temperature."""
-    command = [chosen.whisper_cpp / "whisper-cli", "-m", ggml_whisper(chosen.whisper_cpp), "-f", path]
+    command = [chosen.whisper_cpp / "whisper-cli", "-m", ggml_whisper(chosen.whisper_cpp, size), "-f", path]
     command += ["-t", str(chosen.threads), "-l", "en", "-bs", "1", "-bo", "1", "--no-fallback", "--no-prints"]
     start = time.perf_counter()
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -242,6 +237,15 @@ def long(chosen, folder):
     peers = {name: peer_on_windows(settings, parts, folder) for name, settings in peer_settings(chosen).items()}
     own = {model: our_command(model, path, chosen.threads) for model in ("parakeet", "auto")}
     long_table(f"{chosen.minutes} minutes", peers, own, len(samples) / RATE, text)
+    print_share("parakeet", samples, own["parakeet"]["seconds"], chosen.threads)
+
+
+def print_share(model, samples, seconds, threads):
+    """The layers are counted on the first two minutes."""
+    part = corevoice.Audio(samples[: 120 * RATE], RATE)
+    print()
+    least = Limits(Engine(threads)).least_seconds(partial(corevoice.load(model).transcribe, part, "en"))
+    print(f"{model} reaches {100 * least * len(samples) / len(part.samples) / seconds:.0f} % of its limit.\n")
 
 
 def long_whisper(chosen, folder):
@@ -249,11 +253,16 @@ def long_whisper(chosen, folder):
     samples, path = np.concatenate(parts), folder / "long.wav"
     soundfile.write(path, samples, RATE)
     np.save(folder / "long.npy", samples)
-    with Peer("faster-whisper-batched", whisper_folder("base"), chosen.threads) as peer:
-        peers = {"faster-whisper, batched, int8": peer("transcribe", folder / "long.npy", BATCHED)}
-    peers["whisper.cpp, q8_0"] = whisper_cli(chosen, path)
-    own = {"whisper-base": our_command("whisper-base", path, chosen.threads, "--language", "en")}
-    long_table(f"{chosen.minutes} minutes, Whisper base", peers, own, len(samples) / RATE, text)
+    for size in chosen.sizes:
+        model = f"whisper-{size}"
+        with Peer("faster-whisper-batched", whisper_folder(size), chosen.threads) as peer:
+            peers = {"faster-whisper, batched, int8": peer("transcribe", folder / "long.npy", BATCHED)}
+        if size in chosen.ggml_sizes:
+            peers["whisper.cpp, q8_0"] = whisper_cli(chosen, size, path)
+        corevoice.load(model)  # so that no download or conversion is timed
+        own = our_command(model, path, chosen.threads, "--language", "en")
+        long_table(f"{chosen.minutes} minutes, Whisper {size}", peers, {model: own}, len(samples) / RATE, text)
+        print_share(model, samples, own["seconds"], chosen.threads)
 
 
 def peer_start(settings, path):
@@ -286,6 +295,8 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--peers", nargs="+", help="only these of Parakeet's, by the names in the tables")
     parser.add_argument("--precisions", nargs="+", default=["fp32", "full_int8", "auto", "encoder=int4,lm=int8"])
+    parser.add_argument("--sizes", nargs="+", default=["base", "small"], help="of Whisper")
+    parser.add_argument("--ggml-sizes", nargs="*", default=["base", "small"], help="those that whisper.cpp is given")
     parser.add_argument("--minutes", type=int, default=30)
     chosen = parser.parse_args()
     print(f"{cpu_name()}, {Engine().instruction_set}, {chosen.threads} threads")

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import harness
 from harness import Peer, alternate, median, real_time_factor, row, table, timed
+from limits import Limits
 from measures import snr
 from oracles import piper_without_noise
 
 import corevoice
 from corevoice.eval.bench import SENTENCES
+from corevoice.kernels import Engine
 
 PHONEMES = "ðə kwˈɪk bɹˈaʊn fˈɒks dʒˈʌmps ˌəʊvə ðə lˈeɪzi dˈɒɡ."
 VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high")
@@ -18,7 +20,8 @@ VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high")
 
 def main():
     chosen = harness.options(__doc__)
-    table("Voice", "Sentence", "piper-tts, s per s", "fp32", "Ratio", "auto", "Ratio")
+    limits = Limits(Engine(chosen.threads))
+    table("Voice", "Sentence", "piper-tts, s per s", "fp32", "Ratio", "auto", "Ratio", "Share of the limit")
     levels = []
     for name in VOICES:
         models = [corevoice.load(name, precision, chosen.threads) for precision in ("fp32", "auto")]
@@ -28,7 +31,9 @@ def main():
                 calls = [partial(peer, "speak", sentence), *(partial(timed, tts.speak, sentence) for tts in models)]
                 results = alternate(calls, chosen.rounds)
                 theirs, *ours = map(real_time_factor, results)
-                row(name, f"{median(results[1], 'audio'):.1f} s", *harness.beside_peer(theirs, ours))
+                share = limits.least_seconds(partial(models[-1].speak, sentence)) / median(results[-1])
+                cells = [*harness.beside_peer(theirs, ours), f"{100 * share:.0f} %"]
+                row(name, f"{median(results[1], 'audio'):.1f} s", *cells)
         expected = piper_without_noise(graph, PHONEMES)
         for tts in models:
             level = snr(tts.render(PHONEMES, noise_scale=0, noise_w=0).samples, expected)

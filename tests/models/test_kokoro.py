@@ -56,19 +56,19 @@ def test_acoustic_int16_keeps_the_timing_and_nearly_the_waveform_of_fp32(voice):
 
 
 @pytest.mark.parametrize("voice", ["af_heart", "am_onyx"])
-def test_an_int8_generator_stays_near_fp32(kokoro, voice):
-    exact = kokoro.render(PHONEMES, voice).samples
+def test_an_int8_generator_stays_near_fp32(voice):
+    exact = corevoice.load("kokoro", "fp32").render(PHONEMES, voice).samples
     rounded = corevoice.load("kokoro", "generator=int8").render(PHONEMES, voice).samples
     assert 18 < snr(rounded, exact) < 40 and band_distance(rounded, exact) < 0.4
 
 
 @pytest.mark.parametrize("voice", ["af_heart", "bf_emma"])
-def test_only_speaking_below_fp32_skips_silence_and_the_speech_hardly_changes(kokoro, voice):
+def test_only_speaking_below_fp32_skips_silence_and_the_speech_hardly_changes(voice):
     def passes(tts):
         network = tts.pipeline(voice=voice).voice.network
         return (network("hˈʌʃ nˈW, plˈiz.", 1.0, is_trimmed).samples for is_trimmed in (False, True))
 
-    assert np.array_equal(*passes(kokoro))
+    assert np.array_equal(*passes(corevoice.load("kokoro", "fp32")))
     whole, skipped = passes(corevoice.load("kokoro", "acoustic_int16"))
     assert np.mean(whole == 0) < 0.01 and np.mean(skipped == 0) > 0.25
     start, end = speech_span(whole, 24000)
