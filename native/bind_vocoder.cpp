@@ -32,7 +32,8 @@ const MethodShape& find_method(const std::string& name) {
 
 void convolve(Engine& engine, Input<2> x, Input<2> weights, Input<2> steps, Input<2, uint32_t> column_sums, Input<1> bias,
               Output out, const std::string& method, Index taps, Index dilation, Index pad, Input<1> scale, Input<1> shift,
-              Input<1> snake_alpha, float leak, bool gelu, Input<2> residual, float gain, bool accumulate, Output moments) {
+              Input<1> snake_alpha, float leak, bool gelu, Input<2> residual, float gain, bool accumulate, Output moments,
+              Input<2, double> repeats) {
   const MethodShape& shape = find_method(method);
   const size_t inputs = x.shape(1), outputs = out.shape(1);
   require_activations(x);
@@ -52,11 +53,15 @@ void convolve(Engine& engine, Input<2> x, Input<2> weights, Input<2> steps, Inpu
   require(!overlap(x, out), "a convolution cannot write over its input");
   require_residual(residual, out);
   require(!moments.is_valid() || has_shape(moments, 2, outputs), "moments must be [2, channels]");
+  const Index repeat_count = repeats.is_valid() ? repeats.shape(0) : 0;
+  require(repeat_count == 0 || repeats.shape(1) == 3, "repeats must be [spans, 3]");
+  for (const double* span = repeats.data(); span != repeats.data() + 3 * repeat_count; span += 3)
+    require(0 <= span[0] && span[0] <= span[1] && span[1] <= out.shape(0), "repeated rows must lie in the output");
   engine.run(engine.target.vocoder->convolve,
       {x.data(), Index(x.shape(0)), Index(inputs), weights.data(), steps.data(), column_sums.data(), shape.method, taps, dilation, pad,
        per_channel(scale, inputs), per_channel(shift, inputs), per_channel(snake_alpha, inputs), leak,
        per_channel(bias, outputs), gelu, residual.data(), gain, accumulate, out.data(), Index(out.shape(0)),
-       Index(outputs), moments.data()});
+       Index(outputs), moments.data(), repeats.data(), repeat_count});
 }
 
 void lstm(Engine& engine, Input<2> gates, Input<2> weights, Output state, Output out) {
@@ -80,7 +85,7 @@ void bind_vocoder(nb::class_<Engine>& engine) {
       .def("convolve", convolve, "x"_a, "weights"_a, "steps"_a.none(), "column_sums"_a.none(), "bias"_a,
            "out"_a.noconvert(), "method"_a, "taps"_a,
            "dilation"_a, "pad"_a, "scale"_a.none(), "shift"_a.none(), "snake_alpha"_a.none(), "leak"_a, "gelu"_a,
-           "residual"_a.none(), "gain"_a, "accumulate"_a, "moments"_a.noconvert().none())
+           "residual"_a.none(), "gain"_a, "accumulate"_a, "moments"_a.noconvert().none(), "repeats"_a.none())
       .def("lstm", lstm, "gates"_a, "weights"_a, "state"_a.noconvert(), "out"_a.noconvert());
 }
 

@@ -47,6 +47,8 @@ struct Convolution {
   float* out;
   Index rows_out, channels_out;
   float* moments;  // optional [2][channels_out]: mean and variance of `out` over its rows
+  const double* repeats;  // [repeat_count][first row, end row, how many more times those count in the moments]
+  Index repeat_count;
 };
 
 struct Recurrence {

@@ -83,13 +83,40 @@ COREVOICE_INLINE void finish(const Convolution& conv, Arguments&&... arguments) 
   finish_rows<false, false>(conv, arguments...);
 }
 
+// Adds those rows of the output to the totals so many more times.
+inline void add_repeats(const Convolution& conv, Index first, Index end, double times, double* totals) {
+  constexpr Index kRows = 64;  // at a time, which stay in the cache while the channels go by
+  const Index channels = conv.channels_out;
+  for (Index top = first; top < end; top += kRows)
+    for (Index channel = 0; channel < channels; channel += kLanes) {
+      const float* const out = conv.out + top * channels + channel;
+      Tally tally{load(out), {}, {}, min(kRows, end - top)};
+      for (Index row = 0; row < tally.count; ++row) {
+        const Vec offset = load(out + row * channels) - tally.pivot;
+        tally.sum += offset;
+        tally.squares += offset * offset;
+      }
+      double sums[2 * kLanes];
+      tally.save(sums, kLanes);
+      for (int lane = 0; lane < kLanes; ++lane) {
+        totals[channel + lane] += times * sums[lane];
+        totals[channels + channel + lane] += times * sums[kLanes + lane];
+      }
+    }
+}
+
 // Adds the saved tallies in a fixed order, whichever threads made them. totals: [parts][2][channels].
 inline void write_moments(const Convolution& conv, double* totals, Index parts) {
   const Index channels = conv.channels_out;
   for (Index part = 1; part < parts; ++part)
     for (Index i = 0; i < 2 * channels; ++i) totals[i] += totals[part * 2 * channels + i];
+  double rows = conv.rows_out;
+  for (const double* span = conv.repeats; span != conv.repeats + 3 * conv.repeat_count; span += 3) {
+    add_repeats(conv, Index(span[0]), Index(span[1]), span[2], totals);
+    rows += (Index(span[1]) - Index(span[0])) * span[2];
+  }
   for (Index c = 0; c < channels; ++c) {
-    const double mean = totals[c] / conv.rows_out, variance = totals[channels + c] / conv.rows_out - mean * mean;
+    const double mean = totals[c] / rows, variance = totals[channels + c] / rows - mean * mean;
     conv.moments[c] = float(mean);
     conv.moments[channels + c] = variance < 0 ? 0.f : float(variance);
   }

@@ -115,6 +115,17 @@ def test_int8_passes_nan_on(integer_engine):
     assert is_nan[2].all() and np.array_equal(is_nan[-1], np.arange(16) == 5)
 
 
+@pytest.mark.parametrize("method", METHOD_TAPS)
+def test_rows_can_count_several_times_in_the_moments(engine, method):
+    rng = np.random.default_rng(0)
+    conv, moments = pack_conv(normal(rng, 48, 32, 3), 9 * normal(rng, 48), method), np.empty((2, 48), np.float32)
+    out = engine.conv(normal(rng, 200, 32), conv, moments=moments, repeats=np.array([[3.0, 140, 2], [190, 200, 1]]))
+    repeated = np.vstack([out, out[3:140], out[3:140], out[190:]])
+    np.testing.assert_allclose(moments, [repeated.mean(axis=0), repeated.var(axis=0)], 1e-4, 1e-4)
+    with pytest.raises(ValueError, match="must lie in the output"):
+        engine.conv(normal(rng, 200, 32), conv, moments=moments, repeats=np.array([[3.0, 201, 2]]))
+
+
 def check_convolution(engine, method, data, stored, decibels, moments_within, widths=(16, 32, 48, 80, 128, 272)):
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
     taps = data.draw(st.integers(*METHOD_TAPS[method]))

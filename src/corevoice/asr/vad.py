@@ -1,5 +1,7 @@
 """Voice activity detection (VAD) that does not depend on how loud the speech was recorded."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from corevoice.asr.segmentation import SpeechSegment, peak_probability
@@ -55,7 +57,7 @@ class Vad:
     def push(self, samples: Floats) -> Floats:
         """The probabilities of the frames that these samples complete."""
         self._pushed += len(samples)
-        passes = [
+        passes: list[Callable[[], Floats]] = [
             lambda: self._amplified.push(self._gain_control.push(samples)),
             lambda: self._plain.push(samples),
         ]

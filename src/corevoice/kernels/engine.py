@@ -74,11 +74,13 @@ class Engine:
         accumulate: bool = False,
         out: Floats | None = None,
         moments: Floats | None = None,
+        repeats: np.ndarray | None = None,
     ) -> Floats:
         """gain * (GELU?(conv(intake(x))) + residual), stored in `out` or, with `accumulate`, added to it.
 
         `pad` zeros come before the input, by default enough to centre the kernel, and as many follow as
-        `out`'s length needs. `moments`, [2, channels], receives the result's mean and variance.
+        `out`'s length needs. `moments`, [2, channels], receives the result's mean and variance. Each row of
+        `repeats` has a first row, an end row, and how many more times those count in the moments.
         `out` may be `residual`, but not `x`.
         """
         if out is None:
@@ -89,7 +91,7 @@ class Engine:
             pad = (conv.taps - 1) * dilation // 2
         self._pool().convolve(
             x, conv.weights, conv.steps, conv.column_sums, conv.bias, out, conv.method, conv.taps, dilation, pad,
-            *intake, gelu, residual, gain, accumulate, moments,
+            *intake, gelu, residual, gain, accumulate, moments, repeats,
         )  # fmt: skip
         return out
 

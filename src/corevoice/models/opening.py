@@ -12,7 +12,7 @@ from typing import Any
 from corevoice.errors import InputError, unknown
 from corevoice.io.files import reason
 from corevoice.kernels import Engine
-from corevoice.models import catalogue, speakers
+from corevoice.models import campplus, catalogue, pyannote
 from corevoice.models.asr import ASRModel
 from corevoice.models.auto import AutoRecognizer
 from corevoice.models.base import BaseModel, Runtime
@@ -96,7 +96,7 @@ def find_source(model: str | os.PathLike[str]) -> Source:
     if isinstance(model, os.PathLike) or re.search(r"[/\\]|\.onnx$", name):
         raise InputError(f"There is no model at {name}. {_LIST_THEM}")
     catalogue.refuse_unsupported(name)
-    if name in [entry.name for entry in speakers.ENTRIES]:
+    if name in (pyannote.ENTRY.name, campplus.ENTRY.name):
         raise InputError(f"{name} only tells speakers apart. Use it by --diarize, or by corevoice.Diarizer.")
     raise unknown("model", name, [*catalogue.ENTRIES, *catalogue.COLLECTIONS, catalogue.AUTO], _LIST_THEM)
 

@@ -27,7 +27,7 @@ __all__ = ["ENTRIES", "FRAME", "POWERSET", "REACH", "SpeakerModels"]
 
 ENTRIES = (pyannote.ENTRY, campplus.ENTRY)
 
-_RECIPE = 1
+_RECIPE = 2
 _CHECKPOINT = re.compile(r"campplus[^/]*\.(?:pt|bin)")
 _SEGMENTATION_FILES = ("onnx/model.onnx", "model.onnx")
 

@@ -20,14 +20,15 @@ _NARROW = 64  # channels, up to which a layer does too little with a row to hide
 class Signal(NamedTuple):
     values: Floats  # [rows, channels]
     moments: Floats = np.empty(0, np.float32)  # [2, channels]: mean and variance for an instance norm, or empty
+    repeats: np.ndarray | None = None  # rows that count several times in those, as `Engine.conv` takes them
 
 
-Activation = Callable[[Signal], Intake]
-"""Gives the work before a convolution, from its input."""
+Activation = Callable[[Floats], Intake]
+"""Gives the work before a convolution, from the moments of its input."""
 
 
 def leaky_relu(slope: float) -> Activation:
-    return lambda x: Intake(leak=slope)
+    return lambda moments: Intake(leak=slope)
 
 
 def measured(values: Floats) -> Signal:
@@ -41,7 +42,7 @@ def convolve(
     if not measure:
         return Signal(engine.conv(x, conv, intake, **options))
     moments = np.empty((2, len(conv.bias)), np.float32)
-    return Signal(engine.conv(x, conv, intake, moments=moments, **options), moments)
+    return Signal(engine.conv(x, conv, intake, moments=moments, **options), moments, options.get("repeats"))
 
 
 class Layer(NamedTuple):
@@ -58,18 +59,18 @@ def residual_block(
     engine: Engine, space: Workspace, block: ResidualBlock, x: Signal, out: Floats, gain: float, accumulate: bool
 ) -> Signal:
     """Stores gain * block(x) in `out`, or adds it. Moments are kept up only if `x` has them."""
-    run = partial(convolve, engine, measure=x.moments.size > 0)
+    run = partial(convolve, engine, measure=x.moments.size > 0, repeats=x.repeats)
     spares = [space.take(name, *out.shape) for name in ("block.a", "block.b")]
     for index, (*first, last) in enumerate(block):
         hidden = x
         if first:
             [(activation, conv, dilation)] = first
-            hidden = run(x.values, conv, activation(x), dilation=dilation, out=spares[0])
+            hidden = run(x.values, conv, activation(x.moments), dilation=dilation, out=spares[0])
         # A step writes to the spare that its last layer is not reading, which may be over its own residual.
         ending: dict[str, Any] = {"out": spares[1] if hidden.values is spares[0] else spares[0]}
         if index == len(block) - 1:
             ending = {"out": out, "gain": gain, "accumulate": accumulate}
-        intake = last.activation(hidden)
+        intake = last.activation(hidden.moments)
         x = run(hidden.values, last.conv, intake, dilation=last.dilation, residual=x.values, **ending)
     return x
 

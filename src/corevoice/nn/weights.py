@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corevoice.kernels import PANEL, Floats, PackedConv, can_be_int8, in_int8, in_int16
+from corevoice.kernels.tiles import FFT_SIZES
 from corevoice.store.tensor_file import Tensor, TensorFile
 
 
@@ -31,10 +32,12 @@ def narrowed(tensors: Iterable[Tensor], wanted: Callable[[str], bool] = bool, in
             yield tensor
             continue
         conv = PackedConv(np.asarray(tensor.values), np.asarray(next(remaining).values), **tensor.notes)
-        # With 32 channels on either side, rounding the inputs costs all that the products save.
-        is_wide = min(len(conv.bias), conv.weights.shape[1] // len(conv.bias)) > 2 * PANEL
-        if is_wide:
-            conv = in_int8(conv) if int8 and can_be_int8(conv) else in_int16(conv)
+        channels = min(len(conv.bias), conv.weights.shape[1] // len(conv.bias))
+        if int8 and channels > 4 * PANEL and can_be_int8(conv):
+            conv = in_int8(conv)
+        elif channels > 2 * PANEL or (channels == 2 * PANEL and conv.method in FFT_SIZES):
+            # With 32 channels, rounding the inputs costs all that the products save, but in an FFT's tiles: 14 % less.
+            conv = in_int16(conv)
         yield from stored(tensor.name.removesuffix(".weights"), conv)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from corevoice.kernels import Engine, Floats, Intake, PackedConv, Workspace, padded
 from corevoice.models.kokoro.blocks import adaptive_norm
 from corevoice.models.kokoro.silence import Silence
-from corevoice.nn.vocoder import Layer, ResidualBlock, Signal, Upsampler, convolve, mean_of_blocks, residual_block
+from corevoice.nn.vocoder import Layer, ResidualBlock, Upsampler, convolve, mean_of_blocks, residual_block
 from corevoice.nn.weights import Weights
 
 RATE = 24000
@@ -99,9 +99,9 @@ class SnakeLayer(NamedTuple):
     def read(cls, weights: Weights, dilation: int) -> "SnakeLayer":
         return cls(weights.conv("norm"), weights.array("alpha"), weights.conv("conv"), dilation)
 
-    def in_style(self, engine: Engine, style: Floats, silence: Silence) -> Layer:
-        def snake(x: Signal) -> Intake:
-            return Intake(*adaptive_norm(engine, self.norm, style, silence.moments(x)), snake_alpha=self.alpha)
+    def in_style(self, engine: Engine, style: Floats) -> Layer:
+        def snake(moments: Floats) -> Intake:
+            return Intake(*adaptive_norm(engine, self.norm, style, moments), snake_alpha=self.alpha)
 
         return Layer(snake, self.conv, self.dilation)
 
@@ -114,8 +114,8 @@ class SnakeBlock:
             for step, dilation in enumerate((1, 3, 5))
         ]
 
-    def in_style(self, style: Floats, silence: Silence) -> ResidualBlock:
-        return [[layer.in_style(self.engine, style, silence) for layer in step] for step in self.steps]
+    def in_style(self, style: Floats) -> ResidualBlock:
+        return [[layer.in_style(self.engine, style) for layer in step] for step in self.steps]
 
 
 class Stage:
@@ -140,9 +140,10 @@ class Stage:
         if stride > 1:
             spectrum = np.pad(spectrum, [(stride // 2, stride // 2 - 1), (0, 0)]).reshape(rows + 1, -1)
         # The last stage's result has been upsampled by now, so its buffer is free.
-        source = convolve(engine, spectrum, self.source, Intake(), pad=0, out=space.take("blocks.mean", *x.shape))
-        mixed = residual_block(engine, space, self.source_block.in_style(style, silence), source, x, 1, accumulate=True)
-        return mean_of_blocks(engine, space, [block.in_style(style, silence) for block in self.blocks], mixed)
+        free = space.take("blocks.mean", *x.shape)
+        source = convolve(engine, spectrum, self.source, Intake(), pad=0, out=free, repeats=silence.repeats(rows))
+        mixed = residual_block(engine, space, self.source_block.in_style(style), source, x, 1, accumulate=True)
+        return mean_of_blocks(engine, space, [block.in_style(style) for block in self.blocks], mixed)
 
 
 class InverseStft:

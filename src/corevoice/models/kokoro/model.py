@@ -33,7 +33,7 @@ from corevoice.store.tensor_file import Tensor
 from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
 from corevoice.text.lexicon import UserLexicon
 
-_RECIPE = 1  # raise it when convert.py changes
+_RECIPE = 2  # raise it when convert.py changes
 _MOST_LANES = 4  # each takes 200 MB, and has two threads at least, since up to there a pass divides with no loss
 _LEAD_FRAMES = 3  # sound comes this much before the frames that the durations give to it
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from corevoice.kernels import Floats
-from corevoice.nn.vocoder import Signal
 
 _QUIET_ENERGY = -3.5  # of the predicted energy, under which the sound is about 45 dB below speech
 _MARGIN = 3  # quiet frames beside the speech that are rendered all the same
@@ -33,6 +32,10 @@ class _End(NamedTuple):
         count = math.ceil(inner / _FRAMES_PER_STAND_IN)
         evenly_spaced = (2 * np.arange(count) + 1) * inner // (2 * count)
         return cls(_EDGE + inner, np.concatenate([np.arange(_EDGE), _EDGE + evenly_spaced]))
+
+    @property
+    def repeats(self) -> float:
+        return (self.frames - len(self.rendered)) / (len(self.rendered) - _EDGE)
 
 
 class Silence:
@@ -58,24 +61,15 @@ class Silence:
         by_frame = x.reshape(self._frames, -1, *x.shape[1:])
         return by_frame[self._rendered].reshape(-1, *x.shape[1:])
 
-    def moments(self, signal: Signal) -> Floats:
-        """Those that a shortened signal would have had at its whole length."""
-        values, (mean, variance) = signal
-        rate = len(values) // len(self._rendered)
-        rows = float(len(values))
-        total = np.zeros_like(mean)
-        squares = rows * variance
-        for end, from_there in [(self._lead, values), (self._tail, values[::-1])]:
-            if not end.frames:
-                continue
-            offsets = from_there[rate * _EDGE : rate * len(end.rendered)] - mean
-            repeats = (end.frames - len(end.rendered)) / (len(end.rendered) - _EDGE)
-            rows += repeats * len(offsets)
-            total += repeats * offsets.sum(axis=0)
-            squares += repeats * np.einsum("tc,tc->c", offsets, offsets)
-        if rows == len(values):
-            return signal.moments
-        return np.stack([mean + total / rows, squares / rows - np.square(total / rows)])
+    def repeats(self, rows: int) -> np.ndarray:
+        """For a shortened signal of so many rows: where the stand-ins are, and how many more times they count."""
+        rate = rows // len(self._rendered)
+        spans = []
+        if self._lead.frames:
+            spans.append((rate * _EDGE, rate * len(self._lead.rendered), self._lead.repeats))
+        if self._tail.frames:
+            spans.append((rows - rate * len(self._tail.rendered), rows - rate * _EDGE, self._tail.repeats))
+        return np.array(spans, np.float64).reshape(-1, 3)
 
     def restored(self, samples: Floats) -> Floats | None:
         """At their whole length, with zeros for the silence. None if what was rendered of that is not silent."""

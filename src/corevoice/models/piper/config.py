@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from corevoice.errors import InputError
-from corevoice.io.encoding import decode_text
 from corevoice.io.files import read_limited
 from corevoice.models.piper.frontend import PiperFrontend
 from corevoice.text.lexicon import UserLexicon
@@ -128,9 +127,8 @@ class _Fields:
     def __init__(self, path: Path) -> None:
         self.path = path
         data = read_limited(path, _LARGEST_FILE, "a Piper voice's .onnx.json")
-        text = decode_text(data, str(path))
         try:
-            self.root = json.loads(text, parse_float=_number)
+            self.root = json.loads(data, parse_float=_number)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not JSON ({error}). {_CURE}") from error
 

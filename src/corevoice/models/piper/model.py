@@ -24,9 +24,9 @@ from corevoice.store.sources import Source
 from corevoice.store.tensor_file import Tensor
 from corevoice.text.lexicon import UserLexicon
 
-_RECIPE = 2  # raise it when convert.py changes
+_RECIPE = 3  # raise it when convert.py changes
 _COMPONENTS = ("flow", "decoder")
-_MODES = {mode: CONVOLUTION_MODES[mode] for mode in ("fp32", "int16")}
+_MODES = {mode: CONVOLUTION_MODES[mode] for mode in ("fp32", "int16", "acoustic_int8")}
 _MOST_PHONEMES = 2000  # attention over one pass grows with the square of this
 
 
@@ -47,7 +47,9 @@ class Model(TTSModel):
     family = FAMILY
 
     def __init__(self, source: Source, runtime: Runtime, **options: object) -> None:
-        auto = "int16" if runtime.engine.gains_by_int16 else "fp32"
+        # Only the high voices have enough wide layers to gain by int8.
+        fastest = "acoustic_int8" if source.name.endswith("-high") else "int16"
+        auto = fastest if runtime.engine.gains_by_int16 else "fp32"
         super().__init__(source.name, runtime, Precision.parse(runtime.precision, _COMPONENTS, auto, _MODES))
         self.refuse_options(options, "none when it is loaded")
         self._source = source
@@ -84,7 +86,10 @@ class Model(TTSModel):
 
         try:
             tensors = convert(checkpoint, self.runtime.engine, prepared_folder(self.name))
-            yield from narrowed(tensors, lambda name: self.setting.storages.get(name.split(".")[0]) == "int16")
+            storages = self.setting.storages
+            yield from narrowed(
+                tensors, lambda name: storages.get(name.split(".")[0], "fp32") != "fp32", storages["decoder"] == "int8"
+            )
         except GraphRejected as error:
             raise InputError(f"{checkpoint}: {error}") from error
 
