@@ -160,6 +160,15 @@ def test_progress_and_segments_are_reported_as_they_come(moonshine, speech):
     assert events.index(result.segments[0]) < 3 and events.index(result.segments[-1]) > 4
 
 
+def test_progress_does_not_run_ahead_with_the_speech_that_waits_in_a_batch(moonshine, speech):
+    events = []
+    moonshine.transcribe(clip(*[speech, 3] * 5), progress=lambda *state: events.append(state), on_segment=events.append)
+    for index, event in enumerate(events):
+        if isinstance(event, corevoice.Segment):
+            assert all(earlier[1] < event.end + 3 for earlier in events[:index] if isinstance(earlier, tuple))
+    assert sum(isinstance(event, corevoice.Segment) for event in events) >= 5
+
+
 def test_a_stream_gives_partial_then_final_text_before_the_sound_ends(whisper, speech):
     samples, sent = soxr.resample(clip(1, speech, 2, speech).samples, 16000, 44100), []
 

@@ -340,3 +340,16 @@ def test_captions_are_made_again_at_another_width(batch, tmp_path):
         batch("in", "-o", "out", "-m", "whisper-tiny", "--format", "srt", "--caption-width", width)
         lines = (tmp_path / "out/speech.srt").read_text().splitlines()
         assert width // 2 < max(len(line) for line in lines if "-->" not in line) <= width
+
+
+def test_a_batch_that_the_last_auto_began_goes_on_in_that_precision(batch):
+    flags = ["-o", "out", "--processes", "1", "--model", "kokoro"]
+    write("rows.jsonl", [{"id": "a", "text": "One."}])
+    batch("rows.jsonl", *flags, "--precision", "acoustic_int16")
+    write("rows.jsonl", [{"id": "a", "text": "One."}, {"id": "b", "text": "One."}])
+    if corevoice.load("kokoro").precision == "acoustic_int8":
+        assert "begun with acoustic_int16" in batch("rows.jsonl", *flags)
+    else:  # this CPU gains nothing by integers
+        batch("rows.jsonl", *flags, "--precision", "acoustic_int16")
+    assert report("out")[0] == "unchanged" and outputs("out")["a"] == outputs("out")["b"]
+    assert "2 to do" in batch("rows.jsonl", *flags, "--precision", "acoustic_int8")

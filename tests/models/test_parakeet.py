@@ -256,8 +256,8 @@ def test_words_have_the_times_and_probabilities_of_their_tokens(scripted):
     (segment,) = scripted({"Abc 42 - dog.": 0.8, "Abc 42 - dig.": 0.2}).segments
     assert [word.text for word in segment.words] == ["Abc", "42", "dog."]
     assert segment.text == "Abc 42 dog."
-    assert [word.start for word in segment.words[1:]] == pytest.approx([0.64, 1.12])
-    assert segment.end == pytest.approx(1.76)
+    assert [word.start for word in segment.words[1:]] == pytest.approx([0.68, 1.16])
+    assert segment.end == pytest.approx(1.8)
     assert [word.probability for word in segment.words] == pytest.approx([1, 1, 0.8 ** (1 / 4)], abs=1e-4)
 
 

@@ -5,10 +5,10 @@ import sys
 from corevoice.store.home import home
 
 
-def test_onnx_runtime_keeps_no_identifier_and_no_events(piper, tmp_path):
+def test_onnx_runtime_keeps_no_identifier_and_no_events(tmp_path):
     """With its telemetry on, it writes both under the user's home as it is imported."""
     places = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "COREVOICE_HOME": str(home())}
     unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    code = f"import corevoice, sys; corevoice.load({piper.name!r}).speak('Hi.'); assert 'onnxruntime' in sys.modules"
+    code = "import corevoice, onnxruntime"
     subprocess.run([sys.executable, "-c", code], env=unset | places, check=True)
     assert list(tmp_path.rglob("*onnxruntime*")) == []

@@ -87,9 +87,9 @@ class Recognizer:
             sound = sound._replace(blocks=counted(sound.blocks))
             speakers = WhoSaidWhat(sound, chosen, self._diarizer(chosen), report)
             if chosen.diarize or chosen.channels == "split":
-                found = speakers.segments(lambda blocks: self._segments(blocks, chosen))
+                found = speakers.segments(lambda blocks, on_done: self._segments(blocks, chosen, on_done))
             else:
-                found = self._segments(_reported(sound, report, "Transcribing"), chosen)
+                found = self._segments(sound.blocks, chosen, _reporter(sound, report, "Transcribing"))
             with closing(found):
                 for segment in found:
                     segments.append(segment)
@@ -130,8 +130,8 @@ class Recognizer:
                 yield block
 
         with opened(audio) as sound:
-            blocks = counted(_reported(sound, report, "Aligning"))
-            segments = tuple(self._segments(blocks, chosen, on_speech=clock.add))
+            on_done = _reporter(sound, report, "Aligning")
+            segments = tuple(self._segments(counted(sound.blocks), chosen, on_done, on_speech=clock.add))
         report("Aligning", 1, 1)
         return aligned(script, Transcript(segments, round(samples / RATE, 3), tuple(sound.warnings)), clock, sound.name)
 
@@ -202,20 +202,28 @@ class Recognizer:
         return RoutingPipeline(members[0], members[1], options, vad, self._give_way)
 
     def _segments(
-        self, blocks: Iterable[Floats], options: Options, on_speech: Callable[[SpeechSegment], None] | None = None
+        self,
+        blocks: Iterable[Floats],
+        options: Options,
+        on_done: Callable[[float], None],
+        on_speech: Callable[[SpeechSegment], None] | None = None,
     ) -> Generator[Segment, None, None]:
-        """While one batch goes through the model, the next is read and passes the VAD."""
+        """While one batch goes through the model, the next is read and passes the VAD.
+
+        `on_done` is told up to which second the recording has been transcribed.
+        """
         engine = self._model.runtime.engine
         pipeline = self._pipeline(options)
-        preferred = self._model.members_for(options.decoding)[0]
+        backlog = _Backlog(on_done)
+        speech_segments = self._speech_segments(blocks, options, backlog)
         is_side_by_side = engine.threads > 1 and not self._is_shared
-        batch_seconds = engine.threads * _LANE_SECONDS if is_side_by_side else preferred.batch_seconds
-        coming = batches(self._speech_segments(blocks, options), batch_seconds)
+        least_seconds = self._model.members_for(options.decoding)[0].batch_seconds
+        usual_seconds = engine.threads * _LANE_SECONDS if is_side_by_side else least_seconds
 
-        def next_batch() -> list[SpeechSegment]:
-            return next(coming, [])
+        def next_batch(seconds: float = usual_seconds) -> list[SpeechSegment]:
+            return next(batches(speech_segments, seconds), [])
 
-        batch = next_batch()
+        batch = next_batch(least_seconds)  # so that the first text comes early, and tells the language
         while batch:
             tasks = pipeline.work_ahead(batch)
             following = None
@@ -228,14 +236,18 @@ class Recognizer:
                 if on_speech:
                     on_speech(speech)
                 yield from pipeline.transcribe(speech)
+                backlog.transcribed(speech)
             batch = next_batch() if following is None else following
 
-    def _speech_segments(self, blocks: Iterable[Floats], options: Options) -> Iterator[SpeechSegment]:
+    def _speech_segments(
+        self, blocks: Iterable[Floats], options: Options, backlog: "_Backlog"
+    ) -> Iterator[SpeechSegment]:
         segmenter = self._segmenter(options, _FILE_PAUSE)
         for block, last in with_end(blocks):
             self._give_way()
             with self._model.runtime.timings.stage("speech detection"):
                 ended = segmenter.push(block, last)
+            backlog.read(block, len(ended))
             yield from ended
 
     def _diarizer(self, options: TranscribeOptions) -> Diarizer | None:
@@ -286,11 +298,33 @@ class Encoded:
         return self._audio.support(phrase, Options.checked(self._model, language).language)
 
 
-def _reported(sound: OpenSound, progress: Progress, task: str) -> Iterator[Floats]:
-    """A block counts as done when the next is asked for."""
-    samples = 0
-    for block in sound.blocks:
-        yield block
-        samples += len(block)
+class _Backlog:
+    """The speech segments that were read and are not yet transcribed. With none, all that was read is done."""
+
+    def __init__(self, on_done: Callable[[float], None]) -> None:
+        self._on_done = on_done
+        self._waiting = 0
+        self._read = self._done = 0.0  # seconds
+
+    def read(self, block: Floats, speech_segments: int) -> None:
+        self._read += len(block) / RATE
+        self._waiting += speech_segments
+        if not self._waiting:
+            self._advance(self._read)
+
+    def transcribed(self, speech: SpeechSegment) -> None:
+        self._waiting -= 1
+        self._advance(speech.end if self._waiting else self._read)
+
+    def _advance(self, seconds: float) -> None:
+        if seconds > self._done:
+            self._done = seconds
+            self._on_done(seconds)
+
+
+def _reporter(sound: OpenSound, progress: Progress, task: str) -> Callable[[float], None]:
+    def on_done(seconds: float) -> None:
         if sound.seconds:
-            report_unfinished(progress, task, samples / RATE, sound.seconds)
+            report_unfinished(progress, task, seconds, sound.seconds)
+
+    return on_done

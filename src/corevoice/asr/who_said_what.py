@@ -26,7 +26,7 @@ from corevoice.kernels import Floats
 from corevoice.models.asr import RATE
 from corevoice.reporting import Progress, log, report_unfinished
 
-Transcribe = Callable[[Iterable[Floats]], Iterator[Segment]]
+Transcribe = Callable[[Iterable[Floats], Callable[[float], None]], Iterator[Segment]]
 
 _MOST_CHANNELS = 16
 _GAP = 10 * RATE  # of silence between two channels as they are diarized, so that no window holds both
@@ -66,11 +66,11 @@ class WhoSaidWhat:
         self._diarizer = diarizer
         self._progress = progress
         self._samples = 0  # of one track
-        self._transcribed = 0  # samples, of all the tracks
+        self._transcribed: dict[int, float] = {}  # seconds of each track
         self.turns: tuple[Turn, ...] = ()
 
     def segments(self, transcribe: Transcribe) -> Generator[Segment, None, None]:
-        """By their starts. `transcribe` is given the samples of one track."""
+        """By their starts. `transcribe` is given the samples of one track, and what to tell of its progress."""
         with ExitStack() as stack:
             tracks = self._tracks(stack)
             if self._diarizer:
@@ -106,7 +106,7 @@ class WhoSaidWhat:
 
     def _by_channel(self, tracks: list[_Track], transcribe: Transcribe) -> Iterator[Segment]:
         def of_channel(number: int) -> Iterator[Segment]:
-            for segment in transcribe(self._reported(tracks, number)):
+            for segment in self._transcribed_track(tracks, number, transcribe):
                 yield from by_speaker(segment, [f"Channel {number + 1}"] * len(segment.words))
 
         turns = []
@@ -127,7 +127,7 @@ class WhoSaidWhat:
             turns = _within(found.turns, number * span, self._samples / RATE)
             every_turn.extend(turns)
             index = TurnIndex(turns)
-            for segment in transcribe(self._reported(tracks, number)):
+            for segment in self._transcribed_track(tracks, number, transcribe):
                 speakers = index.speakers_of(segment.words)
                 if not turns:  # the recogniser hears speech that the segmentation model missed
                     speakers = [-1 - number] * len(speakers)
@@ -137,12 +137,13 @@ class WhoSaidWhat:
         yield from _merged(map(of_track, range(len(tracks))))
         self.turns = found.labels.of_turns(sorted(every_turn))
 
-    def _reported(self, tracks: list[_Track], number: int) -> Iterator[Floats]:
-        seconds = len(tracks) * self._samples / RATE
-        for block in tracks[number].blocks():
-            yield block
-            self._transcribed += len(block)
-            report_unfinished(self._progress, "Transcribing", self._transcribed / RATE, seconds)
+    def _transcribed_track(self, tracks: list[_Track], number: int, transcribe: Transcribe) -> Iterator[Segment]:
+        def on_done(seconds: float) -> None:
+            self._transcribed[number] = seconds
+            total = len(tracks) * self._samples / RATE
+            report_unfinished(self._progress, "Transcribing", sum(self._transcribed.values()), total)
+
+        return transcribe(tracks[number].blocks(), on_done)
 
     def _warn(self, warning: str) -> None:
         self._sound.warnings.append(warning)

@@ -22,6 +22,8 @@ from corevoice.models.opening import find_source
 from corevoice.options import resume_key
 from corevoice.tts.synthesizer import Synthesizer
 
+_FORMER_AUTO = {"acoustic_int8": ("acoustic_int16", "int16")}  # what `auto` meant in the last release
+
 
 class ResumeKeys:
     """Of one kind of row. No weights are loaded."""
@@ -30,6 +32,8 @@ class ResumeKeys:
         self._model = model = config.opened()
         # Every worker is to use what `auto` chose here, whatever memory it finds.
         self.config = config if model.loads_on_demand else replace(config, precision=model.precision)
+        is_auto = config.precision == "auto"
+        self._former_precisions = _FORMER_AUTO.get(self.config.precision, ()) if is_auto else ()
         self.suffix = SUFFIXES[config.format] if model.task == "asr" else f".{config.format}"
         self._remembered = lru_cache(4096)(self._identity)
 
@@ -48,15 +52,20 @@ class ResumeKeys:
         return hashlib.sha256(ascii((identity, row.text)).encode()).hexdigest()[:32]
 
     def former(self, rows: Sequence[Row], stored: Set[str]) -> "ResumeKeys | None":
-        """Those of the model that the same command line used to mean, if it made the `stored` keys of these rows."""
-        former_model = self.config.former_model
-        if not former_model or not rows or not stored or self._made_any(rows, stored):
+        """Those of what the same command line used to mean, if that made the `stored` keys of these rows."""
+        configs = [replace(self.config, precision=precision) for precision in self._former_precisions]
+        if self.config.former_model:
+            configs.append(replace(self.config, model=self.config.former_model))
+        if not configs or not rows or not stored or self._made_any(rows, stored):
             return None
-        try:
-            former = ResumeKeys(replace(self.config, model=former_model))
-        except Error:  # its config is not here, so it did no work on this machine
-            return None
-        return former if former._made_any(rows, stored) else None
+        for config in configs:
+            try:
+                former = ResumeKeys(config)
+            except Error:  # the model has no such mode, or its config is not here, so it did no work on this machine
+                continue
+            if former._made_any(rows, stored):
+                return former
+        return None
 
     def _made_any(self, rows: Iterable[Row], stored: Set[str]) -> bool:
         for row in rows:

@@ -91,18 +91,21 @@ class _Run:
                 self._keep(folder, number, status)
 
     def _keep_former_model(self, folder: OutputFolder) -> None:
-        """A batch that the last release began with its default model goes on with that model."""
+        """A batch that the last release began with its default model or precision goes on with that."""
         for kind, keys in self._resume_keys.items():
             rows = [row for row in self._rows if row.kind == kind and not row.fault]
             former = keys.former(rows, {entry.origin.recipe for entry in folder.entries.values()})
-            if former:
-                self._resume_keys[kind] = former
-                log.info(
-                    "%s was begun with %s, which is kept. --model %s does it all again with today's default.",
-                    folder.path,
-                    former.config.model,
-                    keys.config.model,
-                )
+            if not former:
+                continue
+            self._resume_keys[kind] = former
+            setting = "precision" if former.config.model == keys.config.model else "model"
+            log.info(
+                "%s was begun with %s, which is kept. --%s %s does it all again with today's default.",
+                folder.path,
+                getattr(former.config, setting),
+                setting,
+                getattr(keys.config, setting),
+            )
 
     def work(self, folder: OutputFolder, runner: Runner, progress: Progress) -> None:
         if not self._due:

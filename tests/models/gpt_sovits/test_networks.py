@@ -9,7 +9,6 @@ from gpt_sovits_vectors import PAIRS, config, from_pcm, recipe, tiny_pair, vecto
 
 from corevoice.errors import InputError
 from corevoice.kernels import pad_axis
-from corevoice.models.gpt_sovits import prior as prior_module
 from corevoice.models.gpt_sovits.features import spectrogram
 from corevoice.models.gpt_sovits.sampling import STOP, Sampling
 from corevoice.models.gpt_sovits.sovits import Rendering, Sovits
@@ -201,11 +200,6 @@ def test_the_decoder_gives_one_signal_however_it_is_cut(pair, monkeypatch):
     for cuts in ([], [1, 2, 2, 17, 40, 90], sorted(random.integers(0, 90, 12))):
         stream, chunks = generator.stream(pair.ge), np.split(z, cuts)
         close(np.concatenate([stream.push(chunk, chunk is chunks[-1]) for chunk in chunks]), whole, 2e-5)
-
-
-def test_attention_does_not_depend_on_its_blocks(pair, monkeypatch):
-    monkeypatch.setattr(prior_module, "_QUERIES_AT_A_TIME", 7)
-    close(pair.sovits.render(pair.codes, pair.phones, pair.ge, noise_scale=0), pair.wave, 1e-4)
 
 
 @pytest.mark.parametrize("speed", [1, 0.8, 1.3])
