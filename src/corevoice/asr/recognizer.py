@@ -226,9 +226,10 @@ class Recognizer:
         batch = next_batch(least_seconds)  # so that the first text comes early, and tells the language
         while batch:
             tasks = pipeline.work_ahead(batch)
-            following = None
+            following: list[SpeechSegment] | None = None
             if is_side_by_side and len(tasks) > 1:
-                following, *_ = engine.side_by_side([next_batch, *tasks])
+                with_reading: list[Callable[[], Any]] = [next_batch, *tasks]
+                following, *_ = engine.side_by_side(with_reading)
             else:
                 for task in tasks:
                     task()
