@@ -99,6 +99,12 @@ def test_speech_segments_side_by_side_give_the_text_of_one_at_a_time(auto, speec
     assert corevoice.Recognizer(auto._model, give_way=lambda: None).transcribe(talk) == side_by_side
 
 
+def test_whisper_is_asked_where_parakeet_writes_nothing(auto, speech, monkeypatch):
+    monkeypatch.setattr("corevoice.models.parakeet.model.greedy_search", lambda *_: iter(()))
+    assert "kitchen lights" in auto.transcribe(Audio(speech[: 3 * RATE], RATE)).text
+    assert auto.transcribe(Audio(speech[: 3 * RATE], RATE), language="en").text == ""
+
+
 def test_live_text_is_japanese_from_the_start(auto, japanese):
     updates = list(auto.stream(Audio(part, RATE) for part in np.array_split(japanese, 2)))
     assert updates[-1].final and "天気" in updates[-1].text and not any(update.text.isascii() for update in updates)

@@ -129,6 +129,10 @@ class ASRPipeline:
         """A model that detects languages leans to it, and any other takes it as given."""
         self._last_language = language
 
+    def follow(self, other: "ASRPipeline") -> None:
+        """Learns of the talk that another pipeline has transcribed, after which a reply is to be expected."""
+        self._talk_end = max(self._talk_end, other._talk_end)
+
     def _transcribe_parts(self, *parts: SpeechSegment) -> list[Segment]:
         segments = []
         for part in parts:

@@ -8,6 +8,7 @@ that it does not know. So the general model identifies the language, and transcr
 3. Where the preferred model is doubtful or skips speech, identify that part too. If it is in another language, or the
    two ends differ, cut where the language changes, and start again with each side.
 4. Give each of the preferred model's sentences the language that its own words, or else its own sound, clearly show.
+5. Where the preferred model writes nothing, as it often does for a lone "Yeah", ask the general one.
 
 A pass over 3 s costs the general model about what 1 s costs the preferred one. Clear English needs none, and another
 language one or two at its start. While the speech is in a language that the preferred model lacks, step 1 is left out.
@@ -117,7 +118,8 @@ class RoutingPipeline:
             if segments is None:
                 segments = self._by_preferred(speech)
             segments = self._with_languages(speech, segments, guess.language)
-        else:
+        if not segments or guess.language not in self._preferred_languages:
+            self._general.follow(self._preferred)
             segments = self._by_general(speech, guess.language)
         return self._remembered(segments, speech, guess)
 
