@@ -119,12 +119,19 @@ def main():
     asr = load(chosen.model, chosen.threads)
     passes = []
 
-    def counted(encode, samples, shorten=False):
+    def counted(encode_batch, batch, shorten=False):
+        passes.extend(len(samples) / RATE for samples in batch)
+        return encode_batch(batch, shorten)
+
+    def counted_singly(encode, samples, shorten=False):
         passes.append(len(samples) / RATE)
         return encode(samples, shorten)
 
     for model in asr._model.members_for(DecodingOptions()):
-        model.encode = partial(counted, model.encode)
+        if model.batch_seconds:  # its `encode` ends in `encode_batch`, and the others' the other way round
+            model.encode_batch = partial(counted, model.encode_batch)
+        else:
+            model.encode = partial(counted_singly, model.encode)
     for part in chosen.parts:
         passes.clear()
         result = parts[part](asr)
