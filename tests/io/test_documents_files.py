@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corevoice.errors import InputError
-from corevoice.io.documents import Chapter, Document, read_document, read_stream
+from corevoice.io.documents import Chapter, Metadata, read_document, read_stream
 
 CONTAINER = '<container><rootfiles><rootfile full-path="OPS/book.opf"/></rootfiles></container>'
 PAGES = {
@@ -27,17 +27,17 @@ PAGES = {
 FIRST = "../text/%C3%A9t%C3%A9%201.xhtml"
 NAV = f"""<nav epub:type="landmarks"><ol><li><a href="../text/a.xhtml">Wrong</a></li></ol></nav>
 <nav epub:type="toc"><ol><li><a href="../cover.xhtml">Cover</a></li>
-<li><a href="{FIRST}">One</a><ol><li><a href="{FIRST}#s">Section</a></li></ol></li>
+<li><a href="{FIRST}">Chapter One</a><ol><li><a href="{FIRST}#s">Section</a></li></ol></li>
 <li><span>Part Two</span><ol><li><a href="{FIRST}#two"><i>Two</i></a></li>
 <li><a href="../Text/plate.xhtml">Three</a></li></ol></li></ol></nav>"""
 NCX = "<ncx><navMap>{}</navMap></ncx>".format(
     "".join(
         f'<navPoint><navLabel><text>{title}</text></navLabel><content src="{href}"/></navPoint>'
-        for title, href in [("One", FIRST), ("Two", f"{FIRST}#two"), ("Three", "../text/plate.xhtml#lost")]
+        for title, href in [("Chapter One", FIRST), ("Two", f"{FIRST}#two"), ("Three", "../text/plate.xhtml#lost")]
     )
 )
 CHAPTERS = [
-    Chapter("One", "I\n\nFirst.\n\nSection."),
+    Chapter("Chapter One", "I\n\nFirst.\n\nSection."),
     Chapter("Two", "II\n\nSecond.\n\nStill second."),
     Chapter("Three", "Third."),
 ]
@@ -72,7 +72,9 @@ def encryption(path):
 @pytest.mark.parametrize("contents", ["nav", "ncx"])
 def test_epub(contents):
     book = epub(contents=contents, replaced=encryption("OPS/font.otf"))
-    assert read_stream(io.BytesIO(book), "download") == Document("Tides & Rain", "A. Harlow", "en", CHAPTERS)
+    document = read_stream(io.BytesIO(book), "download")
+    assert (document.metadata, document.chapters) == (Metadata("Tides & Rain", "A. Harlow", "en"), CHAPTERS)
+    assert document.left_out == ("pages outside the reading order",)
 
 
 @pytest.mark.parametrize("stated", ["", "<dc:language>und</dc:language>"])
@@ -80,7 +82,7 @@ def test_an_epub_that_states_no_language_takes_that_of_its_pages(stated):
     package = f"""<package><metadata>{stated}</metadata><manifest><item id="a" href="a.xhtml"/></manifest>
     <spine><itemref idref="a"/></spine></package>"""
     files = {"OPS/book.opf": package, "OPS/a.xhtml": '<html xml:lang="fr"><body><p>Bonjour.</p></body></html>'}
-    assert read_stream(io.BytesIO(epub(replaced=files)), "a").language == "fr"
+    assert read_stream(io.BytesIO(epub(replaced=files)), "a").metadata.language == "fr"
 
 
 def test_epub_without_contents_is_cut_at_headings_or_files():
@@ -240,5 +242,8 @@ def test_pandocs_output_reads_as_its_source(kind):
         ["pandoc", "-s", "--toc", "-t", kind, "-o", "-"], input=source, capture_output=True, check=True
     )
     document = read_stream(io.BytesIO(made.stdout), "a")
-    assert (document.title, document.author) == ("Tides", "Harlow")
-    assert document.chapters[-2:] == read_stream(io.BytesIO(source), "a.md").chapters
+    assert (document.metadata.title, document.metadata.author) == ("Tides", "Harlow")
+    assert document.text.endswith(read_stream(io.BytesIO(source), "a.md").text)
+    assert [chapter.title for chapter in document.chapters][1:] == (
+        ["One", "Two"] if kind == "html" else ["One", "Sub", "Two"]
+    )

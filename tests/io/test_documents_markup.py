@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corevoice.errors import InputError
-from corevoice.io.documents import Chapter, Document, read_stream
+from corevoice.io.documents import Chapter, Document, Metadata, read_stream
 
 
 def paragraphs(source, name):
@@ -58,7 +58,7 @@ def test_markdown_book():
     chapters = [Chapter("The first day", first), Chapter("Second day", "Second day\n\nIt rained.\n\nHard.")]
     for name in ("a.md", "A.MARKDOWN", "a.txt", "standard input"):
         assert read_stream(io.BytesIO(MARKDOWN.encode()), name) == Document(
-            "Tides: a Log", "A. Harlow, name_less", "en-GB", chapters
+            chapters, Metadata("Tides: a Log", "A. Harlow, name_less", "en-GB")
         )
 
 
@@ -197,7 +197,7 @@ def test_html_page_is_recognised_by_content():
     page = """<!-- saved --><!DOCTYPE html><html lang=fr><title> Tides </title><meta name=Author content="A. Harlow">
     <h1>Tides</h1><p>Opening.<h2>One</h2><p>A.<h3>Sub</h3><h2>Two</h2><p>B."""
     chapters = [Chapter("Tides", "Tides\n\nOpening."), Chapter("One", "One\n\nA.\n\nSub"), Chapter("Two", "Two\n\nB.")]
-    assert read_stream(io.BytesIO(page.encode()), "a.txt") == Document("Tides", "A. Harlow", "fr", chapters)
+    assert read_stream(io.BytesIO(page.encode()), "a.txt") == Document(chapters, Metadata("Tides", "A. Harlow", "fr"))
 
 
 @pytest.mark.parametrize(

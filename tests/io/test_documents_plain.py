@@ -145,13 +145,14 @@ def test_prose_that_begins_like_a_heading(prose):
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
 @pytest.mark.parametrize("caption", ["", "Contents\n\n"])
 @pytest.mark.parametrize("foreword", ["", "This book is for my mother, who asked for it.\n\n"])
-def test_table_of_contents_is_spoken_but_starts_no_chapter(between, caption, foreword):
+def test_table_of_contents_is_left_out(between, caption, foreword):
     headings = ["Prologue", "Chapter 1. The Start", "Chapter 2. The End"]
     body = "".join(f"{heading}\n\nSomething happened.\n\n" for heading in headings)
     document = read(f"Title: Tides\nAuthor: A. Harlow\n\n{caption}{between.join(headings)}\n\n{foreword}{body}")
-    assert (document.title, document.author) == ("Tides", "A. Harlow")
+    assert (document.metadata.title, document.metadata.author) == ("Tides", "A. Harlow")
     assert [chapter.title for chapter in document.chapters] == ["Tides", *headings]
-    assert "\n\n".join(headings) in document.chapters[0].text
+    assert document.chapters[0].text == f"Title: Tides\n\nAuthor: A. Harlow\n\n{foreword}".strip()
+    assert document.chapters[1].text == "Prologue\n\nSomething happened."
 
 
 def test_parts_whose_chapters_count_from_one_and_bare_numerals():

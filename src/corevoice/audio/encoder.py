@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
+from corevoice.audio.covers import Cover
 from corevoice.audio.formats import Output
 from corevoice.audio.limiter import Limiter
 from corevoice.audio.resampling import Resampler
@@ -48,6 +49,7 @@ class Encoder:
         live: bool = False,
         tags: Mapping[str, str] | None = None,
         chapters: Sequence[ChapterMark] = (),
+        cover: Cover | None = None,
     ) -> None:
         import av
 
@@ -72,7 +74,10 @@ class Encoder:
         self._container.metadata.update({key: value for key, value in (tags or {}).items() if value})
         if chapters:
             self._container.set_chapters([_chapter(index, mark) for index, mark in enumerate(chapters)])
+        picture = cover.add_to(self._container) if cover and form.holds_a_cover else None
         self._container.start_encoding()
+        if picture is not None:
+            self._container.mux(picture)
         self._lossless = not form.bit_rate
         self._rate = output.rate
         self._written = 0

@@ -25,6 +25,10 @@ class Format:
     def holds_chapters(self) -> bool:
         return self.container in ("ipod", "mp3")
 
+    @property
+    def holds_a_cover(self) -> bool:
+        return self.container in ("ipod", "mp3", "flac")
+
 
 _MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 _AAC_RATES = (*_MP3_RATES, 64000, 88200, 96000)

@@ -1,11 +1,11 @@
 """Loudness normalisation: brings speech to a loudness in LUFS, and holds its true peaks under a ceiling.
 
-A whole text gets one gain, in two passes. A stream gets a gain that follows all that it has given so far.
+A whole text gets one gain for each voice, in two passes. A stream's gain follows all that it has given so far.
 """
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -48,7 +48,7 @@ class Envelope(NamedTuple):
 
 
 class TwoPassNormaliser:
-    """Keeps segments in a file until the last has come and their common gain is known, so that memory stays flat.
+    """Keeps segments in a file until the last has come and their gain is known, so that memory stays flat.
 
     Each begins and ends in silence, so the limiter needs no memory from one to the next. The file holds each one's
     envelope and then its samples. With no `target` it holds only the samples, and they come back unchanged.
@@ -58,60 +58,64 @@ class TwoPassNormaliser:
         self._file = file
         self._rate = rate
         self._target = target
-        self._lengths: list[int] = []
+        self._segments: list[tuple[int, Hashable]] = []  # the length and the voice of each
         self.length = 0
 
-    def add(self, samples: Floats) -> None:
+    def add(self, samples: Floats, voice: Hashable = None) -> None:
+        """The segments of one `voice` share a gain."""
         if self._target is not None:
             envelope = Envelope.of(samples, self._rate)
             self._file.write(envelope.peaks.tobytes() + envelope.energies.tobytes())
         self._file.write(samples.tobytes())
-        self._lengths.append(len(samples))
+        self._segments.append((len(samples), voice))
         self.length += len(samples)
 
     def normalised(self) -> Iterator[Floats]:
-        """Finds the gain now, and applies it as the segments are asked for."""
-        gain = None if self._target is None else self._find_gain(self._target)
-        return self._segments(gain)
+        """Finds the gains now, and applies them as the segments are asked for."""
+        if self._target is None:
+            return self._amplified(None)
+        voices = {voice for _, voice in self._segments}
+        return self._amplified({voice: self._find_gain(voice, self._target) for voice in voices})
 
-    def _find_gain(self, target: float) -> float:
-        """The gain in dB that brings the whole to `target` once its peaks are limited."""
-        level = self._lufs_at(None)
+    def _find_gain(self, voice: Hashable, target: float) -> float:
+        """The gain in dB that brings all that `voice` says to `target` once its peaks are limited."""
+        level = self._lufs_at(voice, None)
         if level is None:
             return 0.0
         gain = target - level
         slope = 1.0
-        level = self._lufs_at(gain) or target
+        level = self._lufs_at(voice, gain) or target
         for _ in range(8):
             if abs(target - level) < 0.05:
                 break
             step = (target - level) / slope
             before = level
             gain += step
-            level = self._lufs_at(gain) or target
+            level = self._lufs_at(voice, gain) or target
             slope = min(1.0, max(0.25, (level - before) / step))  # the limiter takes back part of each further decibel
         if abs(target - level) > 0.5:
             log.warning("Reached %.1f LUFS, not %.1f: louder would pass the peak ceiling", level, target)
         return gain
 
-    def _lufs_at(self, gain: float | None) -> float | None:
+    def _lufs_at(self, voice: Hashable, gain: float | None) -> float | None:
         """With no `gain`, as the segments came, and not limited."""
         meter = Meter(self._rate)
         self._file.seek(0)
-        for length in self._lengths:
+        for length, own in self._segments:
             envelope = self._read_envelope(length)
-            meter.add(envelope.energies if gain is None else envelope.energies_at(gain), length)
+            if own == voice:
+                meter.add(envelope.energies if gain is None else envelope.energies_at(gain), length)
             self._file.seek(4 * length, os.SEEK_CUR)
         return meter.lufs()
 
-    def _segments(self, gain: float | None) -> Iterator[Floats]:
+    def _amplified(self, gains: Mapping[Hashable, float] | None) -> Iterator[Floats]:
         self._file.seek(0)
-        for length in self._lengths:
-            if gain is None:
+        for length, voice in self._segments:
+            if gains is None:
                 yield self._read(length)
             else:
                 envelope = self._read_envelope(length)
-                yield envelope.amplify(self._read(length), gain)
+                yield envelope.amplify(self._read(length), gains[voice])
 
     def _read_envelope(self, length: int) -> Envelope:
         steps = math.ceil(length / STEP)

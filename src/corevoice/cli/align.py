@@ -85,7 +85,7 @@ def _read_text(file: str, encoding: str | None, max_characters: int) -> str:
         document = read_stream(sys.stdin.buffer, "standard input", encoding, max_characters)
     else:
         document = read_document(as_path(file, "The text"), encoding, max_characters)
-    return "\n\n".join(chapter.text for chapter in document.chapters)
+    return document.text
 
 
 def _write_in_folder(path: Path, name: str, result: str, inputs: Inputs, force: bool) -> None:

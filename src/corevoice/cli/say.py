@@ -16,11 +16,12 @@ from corevoice.audio import playback
 from corevoice.audio.cues import CaptionOptions
 from corevoice.audio.encoder import encoding as encoded
 from corevoice.audio.formats import Output
-from corevoice.cli import terminal
+from corevoice.cli import previews, terminal
 from corevoice.cli.flags import (
     Encoding,
     Force,
     Given,
+    Json,
     Model,
     Pairs,
     Precision,
@@ -33,21 +34,29 @@ from corevoice.cli.flags import (
 from corevoice.cli.model_choice import chosen_model
 from corevoice.cli.text_arguments import text_of
 from corevoice.errors import InputError
-from corevoice.io.documents import MAX_CHARACTERS, Document, read_document, read_stream
+from corevoice.io.documents import MAX_CHARACTERS, Document, ReadingOptions, read_document, read_stream
+from corevoice.io.documents.chapters import chosen_of
+from corevoice.io.documents.script import script_of
 from corevoice.io.files import writing
 from corevoice.io.outputs import Inputs
 from corevoice.models import catalogue
-from corevoice.options import declared
+from corevoice.options import checked, declared
 from corevoice.reporting import log
 from corevoice.text.fragments import Text
-from corevoice.tts.options import every_option
+from corevoice.tts.contents import omissions
+from corevoice.tts.options import SynthesisOptions, every_option
 from corevoice.tts.pipeline import Pipeline
 from corevoice.tts.saving import Target, files_named_by, save
 from corevoice.tts.synthesizer import Synthesizer, plain_document, read_lexicon
-from corevoice.tts.text_checks import check_text
+from corevoice.tts.text_checks import check_readable, check_text
 
 
-@with_flags(options=every_option(), layout=declared(CaptionOptions), load_options=catalogue.load_options())
+@with_flags(
+    reading=declared(ReadingOptions),
+    options=every_option(),
+    layout=declared(CaptionOptions),
+    load_options=catalogue.load_options(),
+)
 def say(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to say.")] = None,
     text: Annotated[str | None, Option(help="The same as TEXT.")] = None,
@@ -68,6 +77,16 @@ def say(
         ),
     ] = None,
     per_chapter: Annotated[bool, Option("--per-chapter", help="Take -o for a folder.")] = False,
+    cover: Annotated[
+        str | None, Option(metavar="FILE", help="A picture for the cover, or a book that has one.  [default: its own]")
+    ] = None,
+    list_chapters: Annotated[
+        bool, Option("--list-chapters", help="Print the chapters and their lengths, and speak nothing.")
+    ] = False,
+    as_json: Json = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the text that would be spoken, which -f reads again, and speak nothing.")
+    ] = False,
     force: Force = False,
     live: Annotated[bool, Option("--live", help="Speak UTF-8 from standard input as it arrives.")] = False,
     encoding: Encoding = None,
@@ -77,6 +96,7 @@ def say(
     timings: Annotated[bool, Option("--timings", help="Print each stage's time and memory.")] = False,
     verbose: Verbose = False,
     *,
+    reading: Given,
     layout: Given,
     options: Given,
     load_options: Given,
@@ -84,13 +104,24 @@ def say(
 ) -> None:
     """Speak text into a file, or aloud."""
     start = time.perf_counter()
-    if output in (None, "-") and (captions or per_chapter):
-        raise InputError("Captions and chapters go with files. Give -o and a path.")
-    if live and (words or text or file not in (None, "-") or output not in (None, "-")):
+    options = with_pairs(options, option, every_option())
+    reading_options = checked(ReadingOptions, reading, "say")
+    texts = [text_of(words), None if text is None else text_of([text])]
+    if as_json and not list_chapters:
+        raise InputError("--json goes with --list-chapters. Give that too, or leave it out.")
+    if list_chapters + dry_run + live > 1:
+        raise InputError("Give only one of --list-chapters, --dry-run and --live.")
+    if list_chapters or dry_run:
+        speed = checked(SynthesisOptions, {"speed": options.get("speed")}, "say").speed
+        document = _document(texts, file, encoding, max_characters, reading_options)
+        return _preview(document, speed, dry_run, as_json)
+
+    if output in (None, "-") and (captions or per_chapter or cover):
+        raise InputError("Captions, chapters and a cover go with files. Give -o and a path.")
+    if live and (words or text or reading or file not in (None, "-") or output not in (None, "-")):
         raise InputError("--live reads standard input, and plays it or streams it with -o -. Leave out the rest.")
     cue_options = caption_options(layout, captions)
-    options = with_pairs(options, option, every_option())
-    inputs = Inputs(files_named_by({"model": model, **load_options, **options}))
+    inputs = Inputs(files_named_by({"model": model, "cover": cover, **load_options, **options}))
     inputs.add("the text being read", file, terminal.STANDARD_INPUT)
 
     is_blocked = False
@@ -101,16 +132,16 @@ def say(
         if live:
             _stream(_arriving_text(encoding or "utf-8-sig"), pipeline, output, format, rate)
         else:
-            texts = [text_of(words), None if text is None else text_of([text])]
-            document = _document(texts, file, encoding, max_characters)
-            if document.language:
+            document = _document(texts, file, encoding, max_characters, reading_options)
+            if document.metadata.language:
                 pipeline = tts.pipeline(document, **options)
             if output in (None, "-"):
-                whole = "\n\n".join(chapter.text for chapter in document.chapters)
-                check_text(whole, pipeline.voice)
-                _stream(whole, pipeline, output, format, rate)
+                check_readable(document)
+                pipeline.cast.tagged_voices(document.text)
+                check_text(document.text, pipeline.voice)
+                _stream(document.text, pipeline, output, format, rate)
             else:
-                target = Target(str(output), format, rate, captions, per_chapter, inputs, force, cue_options)
+                target = Target(str(output), format, rate, captions, per_chapter, inputs, force, cue_options, cover)
                 saved = save(pipeline, document, target, progress)
                 spent = time.perf_counter() - start
                 how = f"{tts.name}, {tts.precision}"
@@ -122,17 +153,33 @@ def say(
         raise typer.Exit(1)
 
 
-def _document(texts: list[str | None], file: str | None, encoding: str | None, max_characters: int) -> Document:
+def _preview(document: Document, speed: float, dry_run: bool, as_json: bool) -> None:
+    if dry_run:
+        check_readable(document)
+        print(script_of(document), end="")
+    elif as_json:
+        print(previews.chapters_json(document, speed))
+    else:
+        print(previews.chapters_table(document, speed))
+
+
+def _document(
+    texts: list[str | None], file: str | None, encoding: str | None, max_characters: int, options: ReadingOptions
+) -> Document:
     given = [text for text in texts if text is not None]
     if len(given) > 1 or (given and file is not None):
         raise InputError("The text was given twice. Give one of TEXT, --text and -f.")
     if given and given != ["-"]:
-        return plain_document(given[0])
+        return chosen_of(plain_document(given[0]), options.chapters)
     if file not in (None, "-"):
-        return read_document(Path(str(file)), encoding, max_characters)
-    if sys.stdin is None or (sys.stdin.isatty() and not given and file is None):
+        document = read_document(Path(str(file)), encoding, max_characters, options)
+    elif sys.stdin is None or (sys.stdin.isatty() and not given and file is None):
         raise InputError("There is nothing to say. Give TEXT, or -f FILE, or pipe text in.")
-    return read_stream(sys.stdin.buffer, "standard input", encoding, max_characters)
+    else:
+        document = read_stream(sys.stdin.buffer, "standard input", encoding, max_characters, options)
+    if document.left_out:
+        log.info("%s", omissions(document))
+    return document
 
 
 def _arriving_text(encoding: str) -> Iterator[str]:

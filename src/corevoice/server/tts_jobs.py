@@ -65,7 +65,7 @@ def synthesized(tts: Synthesizer, runs: Sequence[Run], whole: bool, limits: Limi
     pipelines: dict[tuple[str | None, float], Pipeline] = {}
     for text, voice, speed in runs:
         if (voice, speed) not in pipelines:
-            pipelines[voice, speed] = tts.pipeline(voice=voice, speed=speed, **options)
+            pipelines[voice, speed] = tts.pipeline(voice=voice, speed=speed, voice_tags=False, **options)
         if isinstance(text, str):
             if not text.strip():
                 raise NothingToSay

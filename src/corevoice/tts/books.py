@@ -11,6 +11,7 @@ from pathlib import Path
 
 from corevoice.audio.captions import CAPTION_SUFFIXES, encoded_captions
 from corevoice.audio.clip import TimedWord
+from corevoice.audio.covers import Cover
 from corevoice.audio.cues import CaptionOptions
 from corevoice.audio.encoder import ChapterMark, audio_file, read_samples
 from corevoice.audio.formats import Output
@@ -22,6 +23,7 @@ from corevoice.io.resume import STATE, Origin, OutputFolder, Status, open_folder
 from corevoice.reporting import Progress, log
 from corevoice.store.voices import SavedVoice
 from corevoice.text.fragments import NothingToSay
+from corevoice.tts.contents import title_of
 from corevoice.tts.pipeline import Pipeline
 from corevoice.tts.version_1_captions import version_1_captions
 from corevoice.tts.word_times import read_words
@@ -40,21 +42,44 @@ class ChapterFile:
     offset: int  # of its text in the document's
     tail_seconds: float
     tags: Mapping[str, str]
+    cover: Cover | None
 
 
-def plan_chapters(document: Document, output: Output) -> list[ChapterFile]:
-    count = len(document.chapters)
-    digits = max(2, len(str(count)))
+def plan_chapters(document: Document, output: Output, cover: Cover | None = None) -> list[ChapterFile]:
+    """Those that are read. Each has its number in the whole document, whichever are chosen."""
     offset = 0
     planned = []
     for number, chapter in enumerate(document.chapters, 1):
-        title = chapter.title or (document.title if number == 1 else "") or f"Part {number}"
-        file = f"{number:0{digits}} {_safe_name(title)}".strip() + f".{output.name}"
-        tags = {"title": title, "album": document.title, "artist": document.author, "track": str(number)}
-        tail_seconds = _CHAPTER_PAUSE if number < count else 0
-        planned.append(ChapterFile(number, title, chapter.text, file, offset, tail_seconds, tags))
+        if chapter.left_out:
+            continue
+        title = title_of(document, number)
+        file = _file_name(document, number, output)
+        tags = book_tags(document) | {"title": title, "track": str(number)}
+        tail_seconds = _CHAPTER_PAUSE if number < len(document.chapters) else 0
+        planned.append(ChapterFile(number, title, chapter.text, file, offset, tail_seconds, tags, cover))
         offset += len(chapter.text) + 2
     return planned
+
+
+def book_tags(document: Document) -> dict[str, str]:
+    """By FFmpeg's names."""
+    stated = document.metadata
+    return {
+        "title": stated.title,
+        "album": stated.title,
+        "artist": stated.author,
+        "album_artist": stated.author,
+        "date": stated.date,
+        "publisher": stated.publisher,
+        "comment": stated.description,
+        "genre": stated.subject,
+        "copyright": stated.rights,
+    }
+
+
+def _file_name(document: Document, number: int, output: Output) -> str:
+    digits = max(2, len(str(len(document.chapters))))
+    return f"{number:0{digits}} {_safe_name(title_of(document, number))}".strip() + f".{output.name}"
 
 
 class Chapters:
@@ -80,10 +105,10 @@ class Chapters:
                 pipeline.voice.improvised = SavedVoice.read(self._voice_path(pipeline))
             except InputError:
                 log.warning("%s is damaged, so every chapter is spoken again", self._voice_path(pipeline))
-        for chapter in planned:
+        for place, chapter in enumerate(planned, 1):
 
-            def report(done: int, chapter: ChapterFile = chapter) -> None:
-                progress(f"Chapter {chapter.number}/{len(planned)}", chapter.offset + done, total)
+            def report(done: int, chapter: ChapterFile = chapter, place: int = place) -> None:
+                progress(f"Chapter {place}/{len(planned)}", chapter.offset + done, total)
 
             with suppress(NothingToSay):  # a page of ornaments or pictures
                 self._finish(chapter, pipeline, report)
@@ -110,7 +135,9 @@ class Chapters:
     def _render(self, chapter: ChapterFile, pipeline: Pipeline, report: Callable[[int], None]) -> Status:
         scratch = self._folder.scratch(chapter.number)
         words_path = self._words_path(chapter.file)
-        recording = pipeline.record(chapter.text, scratch, self._output, report, chapter.tags, chapter.tail_seconds)
+        recording = pipeline.record(
+            chapter.text, scratch, self._output, report, chapter.tags, chapter.tail_seconds, cover=chapter.cover
+        )
         with recording as (samples, words), atomic_write(words_path) as file:
             file.writelines(words)
         if pipeline.voice.improvised:
@@ -140,9 +167,10 @@ class Chapters:
                 if (self._folder.path / _captions_name(file, suffix)).is_file():
                     self._folder.adopt(_captions_name(file, suffix), version_1_captions(self._words(file), suffix))
 
-    def superseded(self, planned: Sequence[ChapterFile]) -> list[str]:
+    def superseded(self, document: Document) -> list[str]:
         """Files from an earlier run that are no chapter of this one."""
-        older = set(self._recorded_chapters()) - {chapter.file for chapter in planned}
+        own = {_file_name(document, number, self._output) for number in range(1, len(document.chapters) + 1)}
+        older = set(self._recorded_chapters()) - own
         return sorted(file for file in older if (self._folder.path / file).exists())
 
     def marks(self) -> list[ChapterMark]:
@@ -162,13 +190,20 @@ class Chapters:
             for word in self._words(chapter.file):
                 yield replace(word.later(mark.start), offset=word.offset + chapter.offset)
 
-    def bind(self, path: Path, output: Output, document: Document, inputs: Inputs, progress: Progress) -> None:
+    def bind(
+        self,
+        path: Path,
+        output: Output,
+        tags: Mapping[str, str],
+        cover: Cover | None,
+        inputs: Inputs,
+        progress: Progress,
+    ) -> None:
         """Joins the chapters, which must be lossless, into one file."""
-        tags = {"title": document.title, "album": document.title, "artist": document.author}
         marks: Sequence[ChapterMark] = self.marks() if output.format.holds_chapters else ()
         if self.blocked or not all(self._folder.is_intact(chapter.file) for chapter in self.finished):
             raise InputError(f"A chapter in {self._folder.path} was changed meanwhile. Run the same command again.")
-        with audio_file(path, output, self._output.rate, inputs, tags=tags, chapters=marks) as encoder:
+        with audio_file(path, output, self._output.rate, inputs, tags=tags, chapters=marks, cover=cover) as encoder:
             for done, chapter in enumerate(self.finished, 1):
                 for block in read_samples(self._folder.path / chapter.file):
                     encoder.write(block)
@@ -182,6 +217,7 @@ class Chapters:
         """A hash of all that shapes the sound. Saved progress holds it, so its form must not change."""
         output = self._output
         settings: list[object] = [chapter.text, pipeline.identity, output.name, output.rate, chapter.tail_seconds]
+        settings += [voice.identity for voice in pipeline.cast.tagged_voices(chapter.text)]
         if pipeline.voice.improvises:  # the voice that it made up shapes the sound as a setting does
             settings.append(pipeline.voice.improvised and pipeline.voice.improvised.digest())
         return hashlib.sha256(json.dumps(settings).encode()).hexdigest()

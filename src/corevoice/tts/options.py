@@ -15,6 +15,10 @@ class SynthesisOptions:
     KEYED: ClassVar = ("voice", "speed", "language", "loudness")
 
     voice: str | None = option(None, "A voice, a saved voice, a blend or a speaker.", title="A voice", short_flag="-v")
+    dialogue_voice: str | None = option(
+        None, "A second voice, which reads quoted speech.", title="A dialogue voice", in_requests=False
+    )
+    voice_tags: bool = option(True, "Obey [voice:NAME] and [rate:1.2] in the text.", in_requests=False)
     speed: float = option(1.0, "How fast it speaks.", between=(SLOWEST, FASTEST), title="Speed")
     language: str | None = option(None, "The text's language, if it is not the voice's.", title="A language")
     lexicon: Any = option(None, "Your own pronunciations.", is_file=True)

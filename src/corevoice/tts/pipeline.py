@@ -1,6 +1,6 @@
 """The TTS pipeline: segment, render, trim, pause, normalise the loudness, and stream, gather or write.
 
-    text -> Voice.segments -> batches -> Voice.generate -> chunks, put in order -> trimmed, with pauses -> normalised
+    text -> runs -> Voice.segments -> batches -> Voice.generate -> chunks, put in order -> trimmed, paused -> normalised
 
 Every model, and every way in, goes through it. `Synthesizer.pipeline` makes one.
 """
@@ -9,16 +9,18 @@ import itertools
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from corevoice.audio.clip import Audio, TimedWord
+from corevoice.audio.covers import Cover
 from corevoice.audio.encoder import audio_file
 from corevoice.audio.formats import Output
 from corevoice.audio.loudness import StreamNormaliser, TwoPassNormaliser
-from corevoice.audio.resampling import resample
+from corevoice.audio.resampling import Resampler, resample
 from corevoice.errors import Error
 from corevoice.io.files import writing
 from corevoice.io.outputs import Inputs
@@ -29,8 +31,9 @@ from corevoice.reporting import Timings
 from corevoice.text.fragments import Fragments, NothingToSay, Text
 from corevoice.text.lexicon import UserLexicon
 from corevoice.text.markup import LONGEST_PAUSE
-from corevoice.text.segments import SENTENCE_PAUSE, Segment
+from corevoice.text.segments import FINAL_PAUSE, SENTENCE_PAUSE, Segment
 from corevoice.text.words import spoken_text
+from corevoice.tts.cast import Cast, Run
 from corevoice.tts.options import SynthesisOptions
 from corevoice.tts.prefetch import prefetch
 from corevoice.tts.trimming import ChunkTrimmer, SegmentTrimmer
@@ -42,6 +45,7 @@ _LOUDNESS_STAGE = "levelling"  # its name in the reports of `bench`
 
 
 class _Batch(NamedTuple):
+    run: Run
     segments: list[Segment]
     first: int  # how many were spoken before these
 
@@ -55,9 +59,10 @@ class _Step(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, voice: Voice, options: SynthesisOptions, lexicon: UserLexicon | None, timings: Timings) -> None:
-        """`voice` already has the language and the `lexicon`."""
-        self.voice = voice
+    def __init__(self, cast: Cast, options: SynthesisOptions, lexicon: UserLexicon | None, timings: Timings) -> None:
+        """The voices already have the language and the `lexicon`. All sound has the narrator's sample rate."""
+        self.cast = cast
+        self.voice = cast.narrator
         self.options = options
         self.timings = timings
         self._lexicon = lexicon
@@ -67,7 +72,8 @@ class Pipeline:
         """Differs whenever the same text would sound different. Saved progress holds hashes of it."""
         entries = sorted(self._lexicon.entries().items()) if self._lexicon else []
         keyed = repr((self.voice.identity, self.options.speed, self.options.loudness, entries))
-        return keyed + resume_key(self.options)
+        dialogue = self.cast.dialogue_voice.identity if self.cast.dialogue_voice else ""
+        return keyed + resume_key(self.options) + dialogue
 
     def stream(self, text: Text) -> Generator[Audio, None, None]:
         """Chunks to play back to back. They are rendered ahead, on another thread."""
@@ -99,16 +105,16 @@ class Pipeline:
         normaliser = TwoPassNormaliser(scratch, rate, self.options.loudness)
         parts = []
         done = 0
-        for batch in self._batches(Fragments(text), streaming=False, lanes=self.voice.lanes() if side_by_side else 1):
+        for batch in self._batches(Fragments(text), streaming=False, side_by_side=side_by_side):
             for samples, finished, words in self._spoken(batch, streaming=False):
                 parts.append(samples)
                 if finished:
                     for word in words:
                         on_word(word.later(normaliser.length / rate))
                     with self.timings.stage(_LOUDNESS_STAGE):
-                        normaliser.add(resample(np.concatenate(parts), self.voice.rate, rate))
+                        normaliser.add(resample(np.concatenate(parts), self.voice.rate, rate), batch.run.voice)
                     parts = []
-                    done = finished.end or done
+                    done = max(done, batch.run.start + finished.end)
                 on_progress(done)
         missing = round(_SHORTEST_SECONDS * rate) - normaliser.length
         if missing > 0:
@@ -126,6 +132,7 @@ class Pipeline:
         tags: Mapping[str, str] | None = None,
         tail_seconds: float = 0,
         inputs: Inputs | None = None,
+        cover: Cover | None = None,
     ) -> Iterator[tuple[int, Iterable[bytes]]]:
         """Writes one file in flat memory, then yields its number of samples and a `word_line` for each word."""
         # Scratch files go beside the output: the system's temporary folder is often held in memory.
@@ -137,7 +144,8 @@ class Pipeline:
             with tempfile.TemporaryFile(dir=path.parent) as scratch:
                 length, blocks = self.whole(text, scratch, output.rate, keep_word, on_progress)
                 tail = np.zeros(round(tail_seconds * output.rate), np.float32)
-                with self.timings.stage("encoding"), audio_file(path, output, output.rate, inputs, tags=tags) as file:
+                encoder = audio_file(path, output, output.rate, inputs, tags=tags, cover=cover)
+                with self.timings.stage("encoding"), encoder as file:
                     for block in blocks:
                         file.write(block)
                     file.write(tail)
@@ -160,29 +168,46 @@ class Pipeline:
         except NothingToSay as wordless:
             if fragments.is_blank:
                 raise
-            yield _Batch([Segment(pause=max(wordless.pause, SENTENCE_PAUSE))], 0)
+            yield _Batch(Run(fragments, self.voice, 1), [Segment(pause=max(wordless.pause, SENTENCE_PAUSE))], 0)
 
-    def _batches(self, text: Fragments, streaming: bool, lanes: int = 1) -> Iterator[_Batch]:
+    def _batches(self, text: Fragments, streaming: bool, side_by_side: bool = False) -> Iterator[_Batch]:
         """Each is to be spoken before the next is taken. Text that is still arriving is never waited for."""
-        segments = _with_speech(self.voice.segments(text, self.options.speed, streaming))
         spoken = 0
-        for segment in segments:
-            is_alone = text.is_arriving or (streaming and not spoken)
-            size = 1 if is_alone else self.voice.batch_size()
-            if lanes > 1 and not is_alone:
-                size = _SEGMENTS_PER_LANE * lanes
-            others = itertools.islice(segments, size - 1)
-            batch = _Batch([segment, *others], spoken)
-            yield batch
-            spoken += sum(1 for each in batch.segments if each.text)
+        for run, group in itertools.groupby(_with_speech(self._segments(text, streaming)), lambda pair: pair[0]):
+            segments = (segment for _, segment in group)
+            lanes = run.voice.lanes() if side_by_side else 1
+            for segment in segments:
+                is_alone = text.is_arriving or (streaming and not spoken)
+                size = 1 if is_alone else run.voice.batch_size()
+                if lanes > 1 and not is_alone:
+                    size = _SEGMENTS_PER_LANE * lanes
+                others = itertools.islice(segments, size - 1)
+                batch = _Batch(run, [segment, *others], spoken)
+                yield batch
+                spoken += sum(1 for each in batch.segments if each.text)
+
+    def _segments(self, text: Fragments, streaming: bool) -> Iterator[tuple[Run, Segment]]:
+        """Each voice ends its run as it would end a text, so the pause before the next run is made up here."""
+        previous: Segment | None = None
+        for run in self.cast.runs(text):
+            # Only the opening of a stream is cut small, for its first sound.
+            segments = run.voice.segments(run.text, run.speed, streaming and (previous is None or text.is_arriving))
+            for place, segment in enumerate(segments):
+                if not place and previous and not previous.is_fixed and segment.text:
+                    yield run, Segment(pause=max(run.pause_before - previous.pause, FINAL_PAUSE))
+                yield run, segment
+                previous = segment
 
     def _chunk_maker(self) -> Callable[[_Batch], Iterator[Audio | None]]:
-        """For the batches of one stream, whose loudness is normalised by all that it has given so far."""
+        """For the batches of one stream, whose loudness is normalised by all that each voice has given so far."""
         rate = self.voice.rate
         loudness = self.options.loudness
-        normaliser = None if loudness is None else StreamNormaliser(rate, loudness)
+        normalisers: dict[Voice, StreamNormaliser] = {}
 
         def chunks_of(batch: _Batch) -> Iterator[Audio | None]:
+            if loudness is not None and batch.run.voice not in normalisers:
+                normalisers[batch.run.voice] = StreamNormaliser(rate, loudness)
+            normaliser = normalisers.get(batch.run.voice)
             for samples, finished, words in self._spoken(batch, streaming=True):
                 if normaliser and (len(samples) or finished):
                     with self.timings.stage(_LOUDNESS_STAGE):
@@ -193,23 +218,24 @@ class Pipeline:
 
     def _spoken(self, batch: _Batch, streaming: bool) -> Iterator[_Step]:
         texts = [segment.text for segment in batch.segments if segment.text]
-        chunks = _in_order(self.voice.generate(texts, batch.first, self.options.speed, streaming))
+        chunks = _in_order(batch.run.voice.generate(texts, batch.first, batch.run.speed, streaming))
         for segment in batch.segments:
             if segment.text:
-                yield from self._trimmed(segment, chunks)
+                yield from self._trimmed(batch.run, segment, chunks)
             else:
                 yield _Step(self._silence(segment.pause), segment)
 
-    def _trimmed(self, segment: Segment, chunks: Iterator[Chunk]) -> Iterator[_Step]:
+    def _trimmed(self, run: Run, segment: Segment, chunks: Iterator[Chunk]) -> Iterator[_Step]:
         """Takes the chunks of one segment, trims the silence at its ends, and puts its pauses there instead."""
-        rate = self.voice.rate
-        trimmer = ChunkTrimmer(rate) if self.voice.renders_in_chunks else SegmentTrimmer(rate)
+        rate = run.voice.rate
+        trimmer = ChunkTrimmer(rate) if run.voice.renders_in_chunks else SegmentTrimmer(rate)
+        resampler = Resampler(rate, self.voice.rate)
         pause_before = segment.pause_before
         for chunk in chunks:
             speech = trimmer.push(_finite(chunk.samples, segment.text), chunk.is_last)
-            samples = speech
+            samples = resampler.push(speech)
             if len(speech) and pause_before:
-                samples = np.concatenate([self._silence(pause_before), speech])
+                samples = np.concatenate([self._silence(pause_before), samples])
                 pause_before = 0
             if not chunk.is_last:
                 yield _Step(samples)
@@ -220,23 +246,24 @@ class Pipeline:
             words: tuple[TimedWord, ...] = ()
             if chunk.edges is not None:
                 words = timed_words(segment, (chunk.edges - trimmer.start) / rate, len(speech) / rate)
-            yield _Step(np.concatenate([samples, self._silence(segment.pause)]), segment, words)
+                words = tuple(replace(word, offset=run.start + word.offset) for word in words)
+            yield _Step(np.concatenate([samples, resampler.finish(), self._silence(segment.pause)]), segment, words)
             return
 
     def _silence(self, seconds: float) -> Floats:
         return np.zeros(round(seconds * self.voice.rate), np.float32)
 
 
-def _with_speech(segments: Iterator[Segment]) -> Iterator[Segment]:
+def _with_speech(segments: Iterator[tuple[Run, Segment]]) -> Iterator[tuple[Run, Segment]]:
     """Holds back leading pauses until there is a word, so that a text with none is refused whole."""
     leading = []
-    for segment in segments:
-        leading.append(segment)
+    for run, segment in segments:
+        leading.append((run, segment))
         if segment.text:
             yield from leading
             yield from segments
             return
-    raise NothingToSay(min(sum(segment.pause for segment in leading), LONGEST_PAUSE))
+    raise NothingToSay(min(sum(segment.pause for _, segment in leading), LONGEST_PAUSE))
 
 
 def _in_order(chunks: Iterator[Chunk]) -> Iterator[Chunk]:

@@ -8,18 +8,20 @@ from typing import NamedTuple
 
 from corevoice.audio.captions import CAPTION_SUFFIXES, check_captions_path, encoded_captions
 from corevoice.audio.clip import TimedWord
+from corevoice.audio.covers import Cover
 from corevoice.audio.cues import CaptionOptions
 from corevoice.audio.formats import Output
 from corevoice.errors import InputError
 from corevoice.io.documents import Document
+from corevoice.io.documents.reader import read_cover
 from corevoice.io.files import as_path
 from corevoice.io.outputs import Inputs, check_named_output, write_output
 from corevoice.io.resume import Status, open_shared_folder
 from corevoice.reporting import Progress, log
 from corevoice.store.home import home
-from corevoice.tts.books import check_chapters, open_chapters, plan_chapters
+from corevoice.tts.books import book_tags, check_chapters, open_chapters, plan_chapters
 from corevoice.tts.pipeline import Pipeline
-from corevoice.tts.text_checks import check_script, check_text
+from corevoice.tts.text_checks import check_readable, check_script, check_text
 from corevoice.tts.word_times import read_words
 
 PathLike = str | os.PathLike[str]
@@ -35,6 +37,7 @@ class Target:
     inputs: Inputs = field(default_factory=Inputs)
     force: bool = False  # replaces the user's files under the names that are chosen here
     caption_options: CaptionOptions = field(default_factory=CaptionOptions)
+    cover: PathLike | None = None  # in place of the document's
 
 
 class Saved(NamedTuple):
@@ -65,26 +68,30 @@ def save(pipeline: Pipeline, document: Document, target: Target, progress: Progr
     elif path.is_file():
         raise InputError(f"Cannot write chapters into {path}: it is a file. Name a folder.")
     captions = _captions_path(target, path, in_folder)
-    check_script("\n\n".join(chapter.text for chapter in document.chapters), pipeline.voice)
-    for chapter in document.chapters:
+    check_readable(document)
+    voices = [pipeline.voice, pipeline.cast.dialogue_voice, *pipeline.cast.tagged_voices(document.text)]
+    check_script(document.text, pipeline.voice)
+    for chapter in document.read_chapters:
         check_text(chapter.text, pipeline.voice, chapter.title)
-    if captions and not pipeline.voice.has_word_times():
+    if captions and not all(voice.has_word_times() for voice in voices if voice):
         raise InputError("This voice does not tell when it says each word, so it has no captions. Leave them out.")
 
     if in_folder:
         return _save_chapters(pipeline, document, target, output, captions, progress)
     if len(document.chapters) == 1 and output.name != "m4b":
-        return _save_recording(pipeline, document.chapters[0].text, target, output, captions, progress)
+        return _save_recording(pipeline, document, target, output, captions, progress)
     return _save_book(pipeline, document, target, output, captions, progress)
 
 
 def _save_recording(
-    pipeline: Pipeline, text: str, target: Target, output: Output, captions: Path | None, progress: Progress
+    pipeline: Pipeline, document: Document, target: Target, output: Output, captions: Path | None, progress: Progress
 ) -> Saved:
+    text, tags, cover = document.text, book_tags(document), _cover(document, target, output)
+
     def report(done: int) -> None:
         progress("Speaking", done, len(text))
 
-    with pipeline.record(text, Path(target.path), output, report, inputs=target.inputs) as (samples, words):
+    with pipeline.record(text, Path(target.path), output, report, tags, 0, target.inputs, cover) as (samples, words):
         blocked = _save_captions(captions, read_words(words), samples / output.rate, target)
     progress("Speaking", 1, 1)
     return Saved(samples / output.rate, blocked)
@@ -94,13 +101,13 @@ def _save_chapters(
     pipeline: Pipeline, document: Document, target: Target, output: Output, captions: Path | None, progress: Progress
 ) -> Saved:
     folder = Path(target.path)
-    planned = plan_chapters(document, output)
+    planned = plan_chapters(document, output, _cover(document, target, output))
     check_chapters(folder, planned, captions.suffix if captions else None, target.inputs)
     with open_chapters(folder, output, target.inputs, target.force) as chapters:
         chapters.speak(planned, pipeline, progress)
         if captions:
             chapters.write_captions(captions.suffix, target.caption_options)
-        older = chapters.superseded(planned)
+        older = chapters.superseded(document)
         if older:
             log.warning("%s also holds chapters of an earlier run, now out of place: %s", folder, ", ".join(older))
         return Saved(chapters.seconds(), chapters.blocked)
@@ -113,12 +120,27 @@ def _save_book(
     lossless = Output("flac", output.rate)
     folder = path.with_name(f"{path.name}.parts")
     planned = plan_chapters(document, lossless)
+    cover = _cover(document, target, output)
     check_chapters(folder, planned, None, target.inputs)
     with open_chapters(folder, lossless, target.inputs, target.force, parts=True) as chapters:
         chapters.speak(planned, pipeline, progress)
         with pipeline.timings.stage("encoding"):
-            chapters.bind(path, output, document, target.inputs, progress)
+            chapters.bind(path, output, book_tags(document), cover, target.inputs, progress)
         return Saved(chapters.seconds(), _save_captions(captions, chapters.all_words(), chapters.seconds(), target))
+
+
+def _cover(document: Document, target: Target, output: Output) -> Cover | None:
+    if target.cover is not None:
+        if not output.format.holds_a_cover:
+            raise InputError(f"{output.name} cannot hold a cover. Choose m4b, m4a, mp3 or flac, or leave it out.")
+        return Cover.of(read_cover(as_path(target.cover, "A cover")), str(target.cover))
+    if document.cover is None or not output.format.holds_a_cover:
+        return None
+    try:
+        return Cover.of(document.cover, "It")
+    except InputError:
+        log.warning("The book's cover is left out, since it is not a picture that can be read. --cover gives another.")
+        return None
 
 
 def _save_captions(path: Path | None, words: Iterable[TimedWord], seconds: float, target: Target) -> list[Path]:

@@ -15,15 +15,18 @@ from corevoice.audio.clip import Audio, TimedWord, made_from
 from corevoice.audio.cues import CaptionOptions
 from corevoice.audio.formats import format_of_open_file, is_open_file
 from corevoice.errors import InputError
-from corevoice.io.documents import Chapter, Document, read_document
+from corevoice.io.documents import Chapter, Document, ReadingOptions, read_document
+from corevoice.io.documents.chapters import chosen_of
 from corevoice.io.files import as_path
 from corevoice.io.outputs import Inputs
-from corevoice.models.tts import TTSModel
+from corevoice.models.tts import TTSModel, Voice
 from corevoice.options import by_keyword, checked, declared
 from corevoice.reporting import Progress, log
 from corevoice.text.fragments import Fragments, NothingToSay, Text
 from corevoice.text.lexicon import UserLexicon, load_lexicon
 from corevoice.tts import saved_voices
+from corevoice.tts.cast import Cast
+from corevoice.tts.contents import omissions
 from corevoice.tts.document_voice import voice_and_language, warn_of_other_language
 from corevoice.tts.options import SynthesisOptions
 from corevoice.tts.pipeline import Pipeline
@@ -66,6 +69,7 @@ class Synthesizer:
         """All of `text` as one clip. A list of texts is spoken with a pause between them."""
         pipeline = self.pipeline(voice=voice, speed=speed, **options)
         whole = _joined(text)
+        pipeline.cast.tagged_voices(whole)
         check_text(whole, pipeline.voice)
         report = progress or self._model.runtime.progress
 
@@ -122,6 +126,7 @@ class Synthesizer:
         per_chapter: bool = False,
         force: bool = False,
         encoding: str | None = None,
+        cover: PathLike | None = None,
         progress: Progress | None = None,
         **options: object,
     ) -> float:
@@ -130,26 +135,31 @@ class Synthesizer:
         `text` is as for `speak`, or the `Path` of a text, Markdown, HTML or EPUB document, which may be in an
         `encoding`. `path` may be a file that is open for writing bytes. A chapter or captions that would replace a file
         of yours are left out with a warning, unless `force` is set. `options` may also hold `caption_width` and
-        `caption_lines`.
+        `caption_lines`, and for a document `chapters`, `notes` and `keep_all`. `cover` is a picture, or a book that
+        has one.
         """
         layout = CaptionOptions.of({each.name: options.pop(each.name, None) for each in declared(CaptionOptions)})
-        inputs = Inputs(self._files(options))
+        given = {each.name: options.pop(each.name, None) for each in declared(ReadingOptions)}
+        reading = checked(ReadingOptions, given, self.name)
+        inputs = Inputs(self._files(options) | files_named_by({"cover": cover}))
         if isinstance(text, os.PathLike):
-            document = read_document(Path(text), encoding)
+            document = read_document(Path(text), encoding, options=reading)
+            if document.left_out:
+                log.info("%s", omissions(document))
             inputs.add("the text being read", text)
         else:
-            document = plain_document(_joined(text))
+            document = chosen_of(plain_document(_joined(text)), reading.chapters)
         pipeline = self.pipeline(document, voice=voice, speed=speed, **options)
         report = progress or self._model.runtime.progress
         if not is_open_file(path):
-            target = Target(path, format, rate, captions, per_chapter, inputs, force, layout)
+            target = Target(path, format, rate, captions, per_chapter, inputs, force, layout, cover)
             return save(pipeline, document, target, report).seconds
 
         if per_chapter or is_captions_format(captions):
             raise InputError("An open file has no folder for chapters or captions to go in. Give a path.")
         with tempfile.TemporaryDirectory() as folder:  # most formats return to their header, which a pipe cannot
             made = Path(folder, f"speech.{format_of_open_file(path, format)}")
-            target = Target(made, None, rate, captions, inputs=inputs, caption_options=layout)
+            target = Target(made, None, rate, captions, inputs=inputs, caption_options=layout, cover=cover)
             saved = save(pipeline, document, target, report)
             with made.open("rb") as file:
                 shutil.copyfileobj(file, path)
@@ -174,13 +184,23 @@ class Synthesizer:
         lexicon = self._lexicon if chosen.lexicon is None else read_lexicon(chosen.lexicon)
         voice = self._model.voice(chosen.voice, chosen.language, lexicon, **of_model)
         if document and (chosen.voice is not None or chosen.language is not None):
-            warn_of_other_language(voice, document.language)
+            warn_of_other_language(voice, document.metadata.language)
         elif document:
-            name, language = voice_and_language(self._model, voice, document.language)
+            name, language = voice_and_language(self._model, voice, document.metadata.language)
             if name or language:
                 chosen = replace(chosen, voice=name, language=language)
                 voice = self._model.voice(name, language, lexicon, **of_model)
-        return Pipeline(voice, chosen, lexicon, self._model.runtime.timings)
+
+        def voice_named(name: str) -> Voice:
+            shared = {keyword: value for keyword, value in of_model.items() if not self._makes_the_voice(keyword)}
+            return self._model.voice(name, chosen.language, lexicon, **shared)
+
+        return Pipeline(Cast(voice, voice_named, chosen), chosen, lexicon, self._model.runtime.timings)
+
+    def _makes_the_voice(self, keyword: str) -> bool:
+        """Whether that option of the model is the narrator's alone, as a recording and its transcript are."""
+        found = by_keyword(declared(self._model.family.options)).get(keyword)
+        return found is not None and (found.is_file or found.name.startswith(("reference_", "continuation_")))
 
     def takes(self, option: str) -> bool:
         """For the package's own servers: whether it has that synthesis option."""
@@ -196,7 +216,7 @@ class Synthesizer:
 def plain_document(text: str) -> Document:
     if not text.strip():
         raise NothingToSay
-    return Document(title="", author="", language="", chapters=[Chapter(title="", text=text)])
+    return Document([Chapter(title="", text=text)])
 
 
 def read_lexicon(source: LexiconSource | None, encoding: str | None = None) -> UserLexicon | None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from corevoice.errors import InputError
+from corevoice.io.documents import Document
 from corevoice.models.tts import Voice
 from corevoice.text.excerpts import opening_of
 from corevoice.text.g2p import scripts
@@ -15,6 +16,12 @@ _MAY_BE_REFUSED = re.compile(r"[^\x00-\u024f\u2000-\u206f]|\[")
 # A text with more foreign letters than a paragraph has, and hardly any others, was given to the wrong voice.
 _MOST_FOREIGN_LETTERS = 500
 _MOST_FOREIGN_SHARE = 0.9
+
+
+def check_readable(document: Document) -> None:
+    if not document.read_chapters:
+        reasons = " and ".join(dict.fromkeys(chapter.left_out for chapter in document.chapters))
+        raise InputError(f"All of the document is left out, as {reasons}. Name its --chapters to have them read.")
 
 
 def check_text(text: str, voice: Voice, title: str | None = None, give_way: Callable[[], None] = lambda: None) -> None:

@@ -1,6 +1,10 @@
-"""Plain text, Markdown, HTML and EPUB as chapters of text to be spoken."""
+"""Plain text, Markdown, HTML and EPUB as chapters of text to be spoken.
 
-from corevoice.io.documents.document import MAX_CHARACTERS, Chapter, Document
+a file -> its format's reader -> blocks -> drop capitals joined, furniture found, notes placed -> chapters
+"""
+
+from corevoice.io.documents.chapters import ReadingOptions
+from corevoice.io.documents.document import MAX_CHARACTERS, Chapter, Document, Metadata
 from corevoice.io.documents.reader import read_document, read_stream
 
-__all__ = ["MAX_CHARACTERS", "Chapter", "Document", "read_document", "read_stream"]
+__all__ = ["MAX_CHARACTERS", "Chapter", "Document", "Metadata", "ReadingOptions", "read_document", "read_stream"]

@@ -1,15 +1,16 @@
-"""What every reader gives, where a paragraph can end, and how paragraphs are grouped into chapters."""
+"""What every reader gives, the document that is made of it, and where a paragraph can end."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 from corevoice.errors import InputError
 
 MAX_CHARACTERS = 10_000_000
+LARGEST_COVER = 20_000_000  # bytes
 
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff"  # Chinese and Japanese
 _CLOSERS = "\"'”’“»«›)]}」』）】》*_ "
@@ -17,26 +18,80 @@ STOPS = tuple(".!?…:。！？：।॥؟۔")
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|Mme|Sra?|e\.g|i\.e|vs|cf)\.$")
 
 
-@dataclass(frozen=True, slots=True)
-class Chapter:
-    title: str  # empty where the document gives none
-    text: str  # all that is spoken, heading included; each paragraph is one line, with a blank line between
+class Furniture(StrEnum):
+    """What a document has beside its text, and a narrator would not read. The value is how the user is told of it."""
 
-
-@dataclass(frozen=True, slots=True)
-class Document:
-    title: str
-    author: str
-    language: str  # as the document states it, such as "en-GB"
-    chapters: list[Chapter]
+    CONTENTS = "the contents"
+    ILLUSTRATIONS = "a list of illustrations or tables"
+    INDEX = "the index"
+    GUTENBERG_HEADER = "Project Gutenberg's header"
+    GUTENBERG_LICENCE = "Project Gutenberg's licence"
+    TRANSCRIBERS_NOTES = "the transcriber's notes"
+    PAGE_NUMBERS = "page numbers"
+    RUNNING_HEADS = "running heads and feet"
+    FIGURES = "labels inside figures"
+    OUTSIDE_PAGES = "pages outside the reading order"
+    NOTES = "notes"
 
 
 class Block(NamedTuple):
-    """A paragraph, heading, list item or table row."""
+    """A paragraph, heading, list item or table row. Its text is one line, and has no note marks."""
 
     text: str
     level: int = 0  # of a heading, from 1
     title: str = ""  # a heading's text without its marks
+    furniture: Furniture | None = None
+    marks: tuple[str, ...] = ()  # the keys of the notes that it refers to
+    note: str = ""  # the key of the note that it is a paragraph of
+    is_link: bool = False  # nearly all of it leads to another place in the document
+    is_initial: bool = False  # a drop capital, which begins the next block
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    title: str = ""
+    author: str = ""
+    language: str = ""  # as the document states it, such as "en-GB"
+    date: str = ""
+    publisher: str = ""
+    description: str = ""
+    subject: str = ""
+    rights: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """What the reader of a format gives: all the blocks in reading order, before any is left out."""
+
+    blocks: Sequence[Block]
+    starts: Mapping[int, str]  # the titles of the chapters, by the index of their first blocks
+    metadata: Metadata = Metadata()
+    cover: bytes | None = None  # an image file
+    left_out: tuple[Furniture, ...] = ()  # what the reader found and gave no blocks for
+    is_final: bool = False  # all of it is to be read as it stands
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    title: str  # empty where the document gives none
+    text: str  # all that is spoken, heading included; each paragraph is one line, with a blank line between
+    left_out: str = ""  # why it is not read; empty if it is
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    chapters: list[Chapter]  # those that are left out too, so that each keeps its number
+    metadata: Metadata = Metadata()
+    cover: bytes | None = field(default=None, repr=False)
+    left_out: tuple[Furniture, ...] = ()
+
+    @property
+    def read_chapters(self) -> list[Chapter]:
+        return [chapter for chapter in self.chapters if not chapter.left_out]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(chapter.text for chapter in self.read_chapters)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,15 +147,3 @@ def opening_title(blocks: Sequence[Block]) -> str:
     if blocks and blocks[0].level and not any(0 < block.level <= blocks[0].level for block in blocks[1:]):
         return blocks[0].title
     return ""
-
-
-def chapters(blocks: Sequence[Block], starts: Mapping[int, str], title: str) -> list[Chapter]:
-    """Cuts `blocks` at `starts`. What precedes the first start is a chapter under the document's `title`."""
-    found, first = [], 0
-    for start, end in pairwise(sorted({0, len(blocks), *starts})):
-        # "Part One" alone would be a chapter one second long, so it opens the chapter below it.
-        opens_next = end < len(blocks) and all(0 < block.level < blocks[end].level for block in blocks[start:end])
-        if not opens_next:
-            found.append(Chapter(starts.get(start, title), "\n\n".join(block.text for block in blocks[first:end])))
-            first = end
-    return found

@@ -11,9 +11,10 @@ from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from corevoice.errors import InputError
-from corevoice.io.documents.document import Block, Document, Limit, chapters, heading_starts
+from corevoice.io.documents.document import LARGEST_COVER, Block, Furniture, Limit, Metadata, Parsed, heading_starts
 from corevoice.io.documents.formats import refuse_other_formats
-from corevoice.io.documents.headings import PART, heading
+from corevoice.io.documents.headings import CHAPTER, heading
+from corevoice.io.documents.html_notes import Mark, with_notes_linked
 from corevoice.io.documents.html_text import Flow, stated_language
 from corevoice.io.documents.html_tree import Element, TreeParser
 from corevoice.io.documents.styles import StyleSheet, linked_sheets, read_style_sheet
@@ -34,7 +35,7 @@ class _Entry(NamedTuple):
     children: "list[_Entry]"
 
 
-def read_epub(file: BinaryIO, head: bytes, encoding: str | None, limit: Limit) -> Document:
+def read_epub(file: BinaryIO, head: bytes, encoding: str | None, limit: Limit) -> Parsed:
     """`file` is any zip archive, and `head` its start."""
     claims_to_be = b"epub+zip" in head[:200] or limit.name.lower().endswith(".epub")
     try:
@@ -50,7 +51,7 @@ def read_epub(file: BinaryIO, head: bytes, encoding: str | None, limit: Limit) -
             if not claims_to_be or "[content_types].xml" in files or "content.xml" in files:
                 refuse_other_formats(head[:100] + " ".join(archive.namelist()).encode(), limit.name)
             raise _damaged(limit.name, "it has no package file")
-        return _Book(files, package, limit).document()
+        return _Book(files, package, limit).parsed()
 
 
 def _damaged(name: str, fault: str) -> InputError:
@@ -99,6 +100,22 @@ class _Files:
             raise self._limit.exceeded()
 
     def read(self, path: str) -> bytes:
+        self.check_size([path])
+        data = self._unpacked(path)
+        self._bytes += len(data)
+        return data
+
+    def picture(self, path: str) -> bytes | None:
+        """None if it cannot be had. The book's words do not depend on it."""
+        if path not in self or self._members[path].file_size > LARGEST_COVER:
+            return None
+        try:
+            return self._unpacked(path)
+        except InputError as error:
+            log.warning("The cover is left out. %s", error)
+            return None
+
+    def _unpacked(self, path: str) -> bytes:
         name = self._limit.name
         if path not in self:
             raise _damaged(name, f"{path!r} is missing")
@@ -107,8 +124,6 @@ class _Files:
             raise InputError(f"{name} is encrypted with DRM or a password. Get a copy without it from its publisher.")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack without bound
             raise _damaged(name, f"{path!r} is packed in a way that EPUB does not allow")
-        self.check_size([path])
-        self._bytes += member.file_size
         try:
             with self._archive.open(member) as file:
                 return file.read(member.file_size + 1)  # with a size, a false header cannot make it unpack more
@@ -127,26 +142,64 @@ class _Book:
         self.navigation = [self._path(item) for item in self.items.values() if "nav" in item.get("properties").split()]
         self.blocks: list[Block] = []
         self.places: dict[str, dict[str, int]] = {}  # block indices by file and anchor; "" is the file's start
+        self.marks: list[tuple[int, str, tuple[str, str]]] = []  # of notes: block, label, and path and anchor
+        self.left_out: dict[Furniture, None] = {}  # in order
         self.sheets: dict[tuple[str, bool], StyleSheet] = {}
         self.page_languages: Counter[str] = Counter()  # characters on the pages that state each
 
-    def document(self) -> Document:
-        spine = self._spine()
-        self.files.check_size(spine)
-        characters = 0
-        for path in spine:
+    def parsed(self) -> Parsed:
+        self._read_pages(self._spine())
+        starts = self._starts()
+        return Parsed(self._with_notes(), starts, self._metadata(), self._cover(), tuple(self.left_out))
+
+    def _read_pages(self, paths: Sequence[str]) -> None:
+        self.files.check_size(paths)
+        characters = sum(len(block.text) for block in self.blocks)
+        for path in paths:
             blocks = self._page(path)
             characters += sum(len(block.text) for block in blocks)
             self.limit.check(characters)
             self.blocks += blocks
-        metadata = self.package.first("metadata")
-        title, language = metadata.first("title").text(), metadata.first("language").text()
+
+    def _with_notes(self) -> list[Block]:
+        """The blocks of the spine, and then the notes from pages outside it."""
+        in_spine = len(self.blocks)
+        pages = {self._path(item) for item in self.items.values() if not _is_media(item)} - self.places.keys()
+        named = dict.fromkeys(path for _, _, (path, _) in self.marks)
+        self._read_pages([path for path in named if path in pages and path in self.files])
+        marks = [
+            Mark(block, label, self.places.get(path, {}).get(anchor)) for block, label, (path, anchor) in self.marks
+        ]
+        blocks = with_notes_linked(self.blocks, marks)
+        return blocks[:in_spine] + [block for block in blocks[in_spine:] if block.note]
+
+    def _metadata(self) -> Metadata:
+        stated = self.package.first("metadata")
+        language = stated.first("language").text()
         if language.lower() in ("", "und") and self.page_languages:  # "und" is undetermined
             [(language, _)] = self.page_languages.most_common(1)
-        creators = list(metadata.elements("creator"))
+        creators = list(stated.elements("creator"))
         authors = [creator for creator in creators if creator.get("opf:role") in ("", "aut")] or creators
-        author = ", ".join(filter(None, (author.text() for author in authors)))
-        return Document(title, author, language, chapters(self.blocks, self._starts(), title))
+        description = TreeParser(self.limit).parse(stated.first("description").text())  # shops put HTML in it
+        return Metadata(
+            title=stated.first("title").text(),
+            author=", ".join(filter(None, (author.text() for author in authors))),
+            language=language,
+            date=stated.first("date").text().partition("T")[0],
+            publisher=stated.first("publisher").text(),
+            description=" ".join(block.text for block in Flow(description).blocks),
+            subject="; ".join(subject.text() for subject in stated.elements("subject")),
+            rights=stated.first("rights").text(),
+        )
+
+    def _cover(self) -> bytes | None:
+        """As EPUB 3 marks it, as EPUB 2 does, or by its name."""
+        pictures = [item for item in self.items.values() if item.get("media-type").startswith("image/")]
+        named = {meta.get("content") for meta in self.package.elements("meta") if meta.get("name") == "cover"}
+        marked = [item for item in pictures if "cover-image" in item.get("properties").split()]
+        marked += [item for item in pictures if item.get("id") in named or item.get("href") in named]
+        marked += [item for item in pictures if posixpath.basename(item.get("href")).lower().startswith("cover.")]
+        return self.files.picture(self._path(marked[0])) if marked else None
 
     def _path(self, item: Element) -> str:
         return self.files.resolve(self.path, item.get("href"))[0]
@@ -158,9 +211,7 @@ class _Book:
             raise _damaged(self.limit.name, "it lists no pages")
         linear = [reference for reference in references if reference.get("linear") != "no"] or references
         if len(linear) < len(references):
-            log.info(
-                "%s: %d pages outside the reading order are left out.", self.limit.name, len(references) - len(linear)
-            )
+            self.left_out[Furniture.OUTSIDE_PAGES] = None
         paths: list[str] = []
         for reference in linear:
             item = self.items.get(reference.get("idref"))
@@ -185,7 +236,11 @@ class _Book:
         flow = Flow(page, sheets)
         anchors = {"": 0} | flow.anchors
         if self._is_contents(path, page, flow.blocks):
+            self.left_out[Furniture.CONTENTS] = None
             return []
+        self.left_out |= flow.left_out
+        for block, label, href in flow.marks:
+            self.marks.append((len(self.blocks) + block, label, self.files.resolve(path, href) if href else ("", "")))
         self.places[path] = {anchor: len(self.blocks) + index for anchor, index in anchors.items()}
         if stated_language(page):
             self.page_languages[stated_language(page)] += sum(len(block.text) for block in flow.blocks)
@@ -263,18 +318,19 @@ def _is_media(item: Element) -> bool:
 
 
 def _chapter_entries(entries: list[_Entry]) -> Iterator[_Entry]:
-    """The top entries, and those below an entry that is the whole book or a part of it rather than a chapter."""
+    """The entries at every depth, but for the sections of what the book calls a chapter."""
     for entry in entries:
         yield entry
-        if not entry.children:
-            continue
-        child = entry.children[0]
-        own = heading(entry.title) if entry.title else None
-        if own:
-            holds_chapters = own.level == PART
-        else:
-            child_is_chapter = bool(child.title and heading(child.title))
-            starts_with_child = child.anchor == entry.anchor
-            holds_chapters = len(entries) == 1 or child_is_chapter or child.path != entry.path or starts_with_child
-        if holds_chapters:
+        if not _is_numbered_chapter(entry) or any(map(_is_numbered_chapter, _every_entry(entry.children))):
             yield from _chapter_entries(entry.children)
+
+
+def _every_entry(entries: list[_Entry]) -> Iterator[_Entry]:
+    for entry in entries:
+        yield entry
+        yield from _every_entry(entry.children)
+
+
+def _is_numbered_chapter(entry: _Entry) -> bool:
+    named = heading(entry.title[:60]) if entry.title else None
+    return named is not None and named.level == CHAPTER and named.is_numbered

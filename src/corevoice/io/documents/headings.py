@@ -38,6 +38,10 @@ class Heading(NamedTuple):
     label: str  # "chapter 3"; the same in a table of contents as above the chapter
     has_title: bool
 
+    @property
+    def is_numbered(self) -> bool:
+        return " " in self.label or self.label.startswith("第")
+
 
 def heading(line: str) -> Heading | None:
     """`line` as a heading, unless it is a sentence that only begins like one."""
@@ -76,7 +80,7 @@ def chapter_levels(paragraphs: Sequence[str]) -> dict[int, int]:
             found[index] = match
     listed = _table_of_contents(paragraphs, found)
     levels = {index: match.level for index, match in found.items() if index not in listed}
-    if not any(found[index].level == CHAPTER and " " in found[index].label for index in levels):
+    if not any(found[index].level == CHAPTER and found[index].is_numbered for index in levels):
         levels |= _numerals(paragraphs)
     return dict(sorted(levels.items()))
 

@@ -90,6 +90,10 @@ class Element:
         previous = self.node.prev if self.node else None
         return (previous.text_content or "") if previous is not None and previous.is_text_node else ""
 
+    def text_after(self) -> str:
+        following = self.node.next if self.node else None
+        return (following.text_content or "") if following is not None and following.is_text_node else ""
+
     def is_short(self) -> bool:
         return len(self.text()) <= _SHORT_TEXT
 

@@ -14,9 +14,9 @@ from markdown_it.token import Token
 
 from corevoice.io.documents.document import (
     Block,
-    Document,
     Limit,
-    chapters,
+    Metadata,
+    Parsed,
     heading_starts,
     is_finished,
     opening_title,
@@ -38,14 +38,14 @@ _REACH = 200_000  # characters within which an element must end
 _DEEPEST = 40  # markdown-it drops what is nested deeper than its limit
 
 
-def read_markdown(text: str, limit: Limit) -> Document:
+def read_markdown(text: str, limit: Limit) -> Parsed:
     if text.count("|") + text.count("\n") - text.count("\n\n") > limit.tags // 2:  # each costs over 1 kB to parse
         raise limit.exceeded()
     fields, body = _front_matter(text.replace("\xa0", " "))  # as in text copied from a web page
     blocks = list(_Reader(body, limit).blocks())
     title = fields.get("title") or opening_title(blocks)
     author, language = fields.get("author") or fields.get("authors"), fields.get("lang") or fields.get("language")
-    return Document(title, author or "", language or "", chapters(blocks, heading_starts(blocks), title))
+    return Parsed(blocks, heading_starts(blocks), Metadata(title, author or "", language or ""))
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:

@@ -4,30 +4,39 @@ A wrapper ends a line only when the next word does not fit. So a line with room 
 full line was not, unless indentation, a list mark or a heading says otherwise.
 """
 
-import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from corevoice.io.documents.document import STOPS, UNSPACED, Block, Document, chapters, is_finished, is_unspaced
+from corevoice.io.documents.document import STOPS, UNSPACED, Block, Metadata, Parsed, is_finished, is_unspaced
 from corevoice.io.documents.headings import chapter_levels, heading
+from corevoice.io.documents.pagination import without_pagination
+from corevoice.io.documents.plain_notes import with_notes_found
+from corevoice.io.documents.vocabulary import WORD, Vocabulary
 
 _RULE = re.compile(r"(?:[-=*_~#+|─-╿] ?){3,}+")
 _MARGIN = re.compile(r"\s*+(?:>(?![\d=$])\s*+)*+")  # with the quotation marks of e-mail
 _ITEM = re.compile(r"(?P<bullet>[-*+•◦▪‣·–—]\s|[•・])|(?P<number>\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)]\s)")
 _GOES_ON = re.compile(r"(?:[,，、\xad]|\w[-‐]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with|Mrs?\.|Dr\.))$")
 _OPENERS = "\"'“‘([_*"
-_WORD = r"[^\W\d_]+"
 _CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
 
 
-def read_plain(text: str) -> Document:
-    texts = paragraphs(text)
+def read_plain(text: str) -> Parsed:
+    body, left_out = without_pagination(text)
+    texts = list(filter(None, map(_without_picture, paragraphs(body))))
     levels = chapter_levels(texts)
-    blocks = [Block(paragraph, levels.get(index, 0)) for index, paragraph in enumerate(texts)]
-    title, author = _field("Title", text), _field("Author", text)
-    return Document(title, author, "", chapters(blocks, {index: texts[index] for index in levels}, title))
+    blocks = with_notes_found([Block(paragraph, levels.get(index, 0)) for index, paragraph in enumerate(texts)])
+    starts = {index: block.text for index, block in enumerate(blocks) if block.level}
+    language = _field("Language", text) if "Project Gutenberg" in text[:2000] else ""
+    metadata = Metadata(_field("Title", text), _field("Author", text), language)
+    return Parsed(blocks, starts, metadata, left_out=tuple(left_out))
+
+
+def _without_picture(paragraph: str) -> str:
+    """Leaves just the caption of "[Illustration: …]", by which Project Gutenberg marks where a picture stood."""
+    return re.sub(r"\[Illustration(?:: ?((?:[^\[\]]|\[[^\[\]]*\])*+))?\]", r"\1", paragraph).strip()
 
 
 def _field(name: str, text: str) -> str:
@@ -240,7 +249,7 @@ class Joiner:
     """Joins lines of `text`, whose other words tell "exam-ple" from "well-known"."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._vocabulary = Vocabulary(lambda: text)
 
     def join(self, lines: Sequence[str]) -> str:
         """`lines` are stripped and not empty."""
@@ -254,7 +263,7 @@ class Joiner:
             return line
         if last not in "-‐–—" or not line[-80:].rstrip("-‐–—")[-1:].strip():
             return line + " "
-        left, right = re.search(f"({_WORD})[-‐]$", line[-40:]), re.match(_WORD, following)
+        left, right = re.search(f"({WORD})[-‐]$", line[-40:]), re.match(WORD, following)
         if left and right and self._is_split(left[1], right[0]):
             return line[:-1]
         is_suspended = last == "-" and line[-2] != "-" and following.partition(" ")[0] in _CONJUNCTIONS
@@ -263,35 +272,11 @@ class Joiner:
     def _is_split(self, left: str, right: str) -> bool:
         """Whether the hyphen between these is the typesetter's. In doubt it stays, which loses least."""
         has_inner_capital = right[0].isupper() or left[1:].isupper()
-        if has_inner_capital != (left + right).isupper() or f"{left}-{right}".lower() in self._words:
+        if has_inner_capital != (left + right).isupper() or self._vocabulary.has(f"{left}-{right}"):
             return False
-        if self._is_word(left + right):
+        if self._vocabulary.knows(left + right):
             return True
         if right in _CONJUNCTIONS or len(left) == 1:
             return False
-        words = [part for part in (left, right) if self._is_word(part)]
+        words = [part for part in (left, right) if self._vocabulary.knows(part)]
         return len(words) < 2 and all(len(word) <= 3 for word in words)
-
-    def _is_word(self, word: str) -> bool:
-        if word.lower() in self._words:
-            return True
-        from corevoice.text.g2p.english.lexicon import entry
-
-        stem = re.sub("(?:s|ed|ing|ly)$", "", word.lower()) if len(word) > 5 else word
-        return any(entry(form, False) for form in (word, word.lower(), stem))
-
-    @functools.cached_property
-    def _words(self) -> set[str]:
-        """The words and hyphenated pairs of the text, leaving out those that a line end divides."""
-        tokens: set[str] = set()
-        divided = False
-        for line in self._text.lower().split("\n"):
-            found = line.split()
-            start = 1 if divided else 0
-            divided = bool(found) and found[-1].endswith(("-", "‐"))
-            tokens.update(found[start:-1] if divided else found[start:])
-        words: set[str] = set()
-        for compound in re.findall(f"(?:{_WORD}[-‐]?)++", " ".join(tokens)):
-            parts = re.split("[-‐]", compound)
-            words.update(parts, map("-".join, pairwise(parts)))
-        return words

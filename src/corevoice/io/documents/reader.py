@@ -6,29 +6,41 @@ from pathlib import Path
 from typing import BinaryIO
 
 from corevoice.errors import InputError
-from corevoice.io.documents.document import MAX_CHARACTERS, Document, Limit
+from corevoice.io.documents.chapters import ReadingOptions, assembled
+from corevoice.io.documents.document import LARGEST_COVER, MAX_CHARACTERS, Document, Limit, Parsed
 from corevoice.io.documents.formats import HEAD, HTML_SUFFIXES, refuse_other_formats, text_format
 from corevoice.io.documents.plain import read_plain
+from corevoice.io.documents.script import is_script, read_script
 from corevoice.io.encoding import decode_text
 from corevoice.io.files import reason
 
 _LARGEST_PIPED_BOOK = 200_000_000  # bytes, pictures included; a zip archive cannot be read as it flows
+_USUAL_READING = ReadingOptions()
 
 
-def read_document(path: Path, encoding: str | None = None, max_characters: int = MAX_CHARACTERS) -> Document:
+def read_document(
+    path: Path,
+    encoding: str | None = None,
+    max_characters: int = MAX_CHARACTERS,
+    options: ReadingOptions = _USUAL_READING,
+) -> Document:
     """The document in a file or named pipe."""
     name = str(path) if str(path).isprintable() else repr(str(path))
     try:
         if Path(path).is_dir():
             raise InputError(f"{name} is a folder. Give the path of a text, Markdown, HTML or EPUB file.")
         with Path(path).open("rb") as file:
-            return read_stream(file, name, encoding, max_characters)
+            return read_stream(file, name, encoding, max_characters, options)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {reason(error)}. Check the path and its permissions.") from None
 
 
 def read_stream(
-    file: BinaryIO, name: str, encoding: str | None = None, max_characters: int = MAX_CHARACTERS
+    file: BinaryIO,
+    name: str,
+    encoding: str | None = None,
+    max_characters: int = MAX_CHARACTERS,
+    options: ReadingOptions = _USUAL_READING,
 ) -> Document:
     """The document in a buffered binary stream such as `sys.stdin.buffer`. An endless stream is refused.
 
@@ -45,14 +57,33 @@ def read_stream(
 
         if not file.seekable():
             file = io.BytesIO(_whole(file, head, max(limit.bytes, _LARGEST_PIPED_BOOK), limit))
-        document = read_epub(file, head, encoding, limit)
+        parsed = read_epub(file, head, encoding, limit)
     else:
         refuse_other_formats(head, name)
-        document = _read_text(_whole(file, head, limit.bytes, limit), suffix, encoding, limit)
-    limit.check(sum(len(chapter.text) - chapter.text.count("\n\n") for chapter in document.chapters))
-    if not document.chapters:
+        parsed = _read_text(_whole(file, head, limit.bytes, limit), suffix, encoding, limit)
+    limit.check(sum(len(block.text) + 1 for block in parsed.blocks) - 1)
+    if not any(block.text for block in parsed.blocks):
         raise InputError(f"{name} has no text to speak. If its pages are pictures, use an OCR program first.")
-    return document
+    return assembled(parsed, options)
+
+
+def read_cover(path: Path) -> bytes:
+    """The picture at `path`, or the cover of the book there."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_COVER + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {reason(error)}. Check the path and its permissions.") from None
+    if data.startswith(b"PK\x03\x04"):
+        cover = read_document(path).cover
+        if cover is None:
+            raise InputError(f"{path} has no cover. Give a picture.")
+        return cover
+    if len(data) > LARGEST_COVER:
+        raise InputError(
+            f"{path} is over the limit of {LARGEST_COVER // 10**6} MB for a cover. Give a smaller picture."
+        )
+    return data
 
 
 def _whole(file: BinaryIO, head: bytes, most: int, limit: Limit) -> bytes:
@@ -72,7 +103,7 @@ def _whole(file: BinaryIO, head: bytes, most: int, limit: Limit) -> bytes:
     return b"".join(parts)
 
 
-def _read_text(data: bytes, suffix: str, encoding: str | None, limit: Limit) -> Document:
+def _read_text(data: bytes, suffix: str, encoding: str | None, limit: Limit) -> Parsed:
     may_have_tags = suffix in HTML_SUFFIXES or data[:HEAD].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
     if len(data) > max(limit.characters, HEAD) and not may_have_tags and b"\x00" not in data[:HEAD]:
         # Printable bytes are never more than characters, and are counted in a moment; decoding takes seconds.
@@ -81,6 +112,10 @@ def _read_text(data: bytes, suffix: str, encoding: str | None, limit: Limit) -> 
     text = decode_text(data, limit.name, encoding)
     if not text.strip():
         raise InputError(f"{limit.name} is empty. Give some text to speak.")
+
+    if is_script(text):
+        limit.check(len(text.rstrip()))
+        return read_script(text)
 
     # A reader is imported only when it is needed, so that plain text does not wait for the others' libraries.
     format = text_format(text, suffix)

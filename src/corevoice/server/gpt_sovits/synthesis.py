@@ -113,7 +113,9 @@ class SovitsService:
 
     def _voice(self, loaded: Loaded, language: str | None, options: Mapping[str, Any]) -> SovitsVoice:
         chosen = {**self.options, **options, "max_reference_seconds": self.reference_seconds}
-        pipeline = loaded.synthesizer.pipeline(language=language, lexicon=self.service.lexicon, **chosen)
+        pipeline = loaded.synthesizer.pipeline(
+            language=language, lexicon=self.service.lexicon, voice_tags=False, **chosen
+        )
         return cast(SovitsVoice, pipeline.voice)  # a pair is always of that family
 
     @property

@@ -11,6 +11,7 @@ from corevoice.server.openai.ssml import read_ssml
 from corevoice.server.request_options import request_fields
 from corevoice.server.tts_jobs import Run
 from corevoice.tts.options import FASTEST, SLOWEST, SynthesisOptions, every_option
+from corevoice.tts.roles import NARRATOR, VOICE_TAG
 
 Format = Literal["mp3", "opus", "aac", "flac", "wav", "pcm"]
 Speed = Annotated[float, Field(ge=SLOWEST, le=FASTEST, description="How fast it speaks, as a multiple of the usual.")]
@@ -18,7 +19,6 @@ Speed = Annotated[float, Field(ge=SLOWEST, le=FASTEST, description="How fast it 
 Language = Annotated[str | None, AfterValidator(lambda given: KOKORO_LANGUAGES.get(given, given or None))]
 
 RATE = 24000  # OpenAI's. A client of `pcm` has no header to tell it any other
-_TAG = re.compile(r"\[(?:voice:([^\[\]]{1,500})|rate: ?(\d{1,3}(?:\.\d{0,9})?|\.\d{1,9}) ?)\]", re.IGNORECASE)
 _PAUSE = re.compile(r"\[ ?pause ?:[^\[\]]{0,40}\]", re.IGNORECASE)
 _MOST_RUNS, _MOST_VOICES = 2000, 32
 
@@ -96,15 +96,16 @@ class CaptionedSpeechRequest(SpeechRequest):
     return_timestamps: bool = Field(True, description="If false, the list of times is empty.")
 
 
-def _tagged(text: str, voice: str | None) -> list[Run]:
+def _tagged(text: str, narrator: str | None) -> list[Run]:
     runs = []
+    voice = narrator
     start = 0
     rate = 1.0
-    for tag in _TAG.finditer(text):
+    for tag in VOICE_TAG.finditer(text):
         runs.append(Run(text[start : tag.start()], voice, rate))
         start = tag.end()
         if tag[1]:
-            voice = tag[1].strip()
+            voice = narrator if tag[1].strip().lower() == NARRATOR else tag[1].strip()
             rate = 1.0
         else:
             rate = float(tag[2])

@@ -1,0 +1,242 @@
+"""Finds by its wording what a narrator would not read: Project Gutenberg's additions, the contents and the index.
+
+A list is left out only if its entries show what it is, by a link, a page number or a heading that comes again. In doubt
+a block is read.
+"""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from corevoice.io.documents.document import Block, Furniture, is_finished
+from corevoice.io.documents.headings import heading
+
+_GUTENBERG_START = re.compile(
+    r"(?i)\*{3} ?START OF (?:TH\w+ )?(?:COPYRIGHTED )?PROJECT GUTENBERG|\*END\* ?THE SMALL PRINT"
+)
+_GUTENBERG_END = re.compile(r"(?i)\W{0,5}END OF (?:TH\w+ )?(?:COPYRIGHTED )?PROJECT GUTENBERG")
+_GUTENBERG_CREDIT = re.compile(
+    r"(?i)\W{0,2}(?:(?:this )?e-?(?:text|book) (?:was )?)?(?:produced|prepared|transcribed|scanned) (?:by|from)\b"
+    r"|.*(?:pgdp\.net|Distributed Proofread|Project Gutenberg|gutenberg\.org)"
+)
+_LONGEST_CREDIT = 600  # characters
+_TRANSCRIBERS_NOTE = re.compile(r"(?i)\[?_?transcriber(?:['’]?s|s['’]) (?:notes?|changes)\b")
+_LIST_OF = r"(?:list|table|index) of (?:the )?"
+_LIST_TITLES = {
+    Furniture.CONTENTS: (
+        rf"(?:{_LIST_OF}|brief |detailed )?contents(?: of (?:the )?(?:\w+ )?vol\w*\.?(?: \w+)?)?"
+        r"|table(?: des matières)?|sommaire|inhalt(?:sverzeichnis|sübersicht)?|inhoud(?:sopgave)?"
+        r"|[ií]ndice(?: general| generale| geral)?|tabla(?: de contenidos?)?|contenidos?|sumário|sommario"
+        r"|spis treści|содержание|оглавление|目 ?[次录錄]|विषय.?सूची"
+    ),
+    Furniture.ILLUSTRATIONS: rf"(?:{_LIST_OF})?(?:illustrations|plates|maps)|{_LIST_OF}(?:figures|tables)",
+    Furniture.INDEX: r"(?:general |subject |alphabetical )?index",
+}
+_LIST_TITLE = re.compile(
+    "(?i)\\W{0,3}(?:" + "|".join(f"(?P<{kind.name}>{titles})" for kind, titles in _LIST_TITLES.items()) + ")\\W{0,3}"
+)
+_NOTES_TITLE = re.compile(
+    r"(?i)\W{0,3}(?:(?:foot|end) ?-?)?(?:notes?|notas|anmerkungen|fu(?:ß|ss)noten)(?: to .{1,40})?\W{0,3}"
+)
+_PAGE_NUMBER = re.compile(
+    r"(?:(?:[.·…] ?){2}\s*(?:\d{1,4}|[ivxlc]{1,7})|\S\s+\d{1,4}(?:[-–]\d{1,4})?|,\s+[ivxlc]{1,7})$"
+)
+_LEADER = re.compile(r"(?:[.·] ?){4}\s*(?:\d{1,4}|[ivxlc]{1,7})$")
+_INDEXED_PAGES = re.compile(r", \d{1,4}(?:[-–]\d{1,4})?(?: ?(?:n|ff?|sq))?(?:[,;.]|$)")
+_LONGEST_HEADING = 200  # characters
+_LONGEST_SUMMARY = 600  # of a chapter, in the contents
+_MOST_BETWEEN_ENTRIES = 4  # blocks, such as "PAGE", a part's title or a summary
+_FEWEST_UNTITLED_ENTRIES = 3
+
+
+def with_furniture_marked(blocks: Sequence[Block]) -> list[Block]:
+    marked = list(blocks)
+    for find in (_gutenberg, _transcribers_notes, _lists, _titles_of_notes):
+        for kind, indices in list(find(marked)):
+            for index in indices:
+                marked[index] = marked[index]._replace(furniture=marked[index].furniture or kind)
+    return marked
+
+
+def _gutenberg(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
+    """Several books may have been joined into one file, so a licence ends at the next header's mark."""
+    outside_from: int | None = 0  # None within a book
+    has_ended = False
+    for index, block in enumerate(blocks):
+        if "*" in block.text and _GUTENBERG_START.search(block.text):
+            first = index if outside_from is None else outside_from
+            yield Furniture.GUTENBERG_HEADER, range(first, _after_credits(blocks, index + 1))
+            outside_from, has_ended = None, False
+        elif not has_ended and _GUTENBERG_END.match(block.text):
+            outside_from, has_ended = index, True
+    if has_ended and outside_from is not None:
+        yield Furniture.GUTENBERG_LICENCE, range(outside_from, len(blocks))
+
+
+def _after_credits(blocks: Sequence[Block], first: int) -> int:
+    end = first
+    while end < len(blocks):
+        text = blocks[end].text
+        is_rest_of_mark = end == first and text.endswith("***")
+        if not is_rest_of_mark and (len(text) > _LONGEST_CREDIT or not _GUTENBERG_CREDIT.match(text)):
+            break
+        end += 1
+    return end
+
+
+def _transcribers_notes(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
+    """One paragraph; or all that follows, where only the licence does; or a title and the paragraph below it."""
+    for index, block in enumerate(blocks):
+        title = _TRANSCRIBERS_NOTE.match(block.text)
+        if title is None or block.furniture:
+            continue
+        end = index + 1 if block.text[title.end() :].strip(":._] ") else min(index + 2, len(blocks))
+        for later in range(index + 1, min(index + 100, len(blocks))):
+            if blocks[later].furniture is Furniture.GUTENBERG_LICENCE:
+                is_at_the_end = later - index < index / 10 and not block.text.endswith("]")
+                end = later if is_at_the_end else end
+                break
+            if blocks[later].level or heading(blocks[later].text or " "):
+                end = min(end, later)
+                break
+        yield Furniture.TRANSCRIBERS_NOTES, range(index, end)
+
+
+def _titles_of_notes(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
+    for index, (block, following) in enumerate(pairwise(blocks)):
+        if following.note and not block.note and _NOTES_TITLE.fullmatch(block.text):
+            yield Furniture.NOTES, range(index, index + 1)
+
+
+def _lists(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
+    entries = _Entries(blocks)
+    index = 0
+    while index < len(blocks):
+        block = blocks[index]
+        title = _LIST_TITLE.fullmatch(block.title or block.text) if len(block.text) < 60 else None
+        end = index
+        if block.furniture or block.note:
+            pass
+        elif title and title.lastgroup:
+            end = entries.end_of_list(index + 1)
+            is_only_a_title = index + 1 < len(blocks) and blocks[index + 1].furniture is Furniture.CONTENTS
+            if end > index + 1 or is_only_a_title:
+                yield Furniture[title.lastgroup], range(index, end)
+        else:
+            while end < len(blocks) and entries.is_surely_entry(end):
+                end += 1
+            if end - index >= _FEWEST_UNTITLED_ENTRIES:
+                yield Furniture.CONTENTS, range(index, end)
+        index = max(end, index + 1)
+
+
+class _Entries:
+    """Tells the entries of a list from the text that follows it."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._blocks = blocks
+
+    def end_of_list(self, first: int) -> int:
+        """The index after its last entry, or `first` if the blocks there are no such list."""
+        entries: list[int] = []
+        for index in range(first, len(self._blocks)):
+            block = self._blocks[index]
+            if block.furniture in (Furniture.PAGE_NUMBERS, Furniture.RUNNING_HEADS) or not block.text:
+                continue
+            if block.furniture or (entries and self._begins_the_text(index, entries)):
+                break
+            if self._is_entry(index):
+                entries.append(index)
+                continue
+            between = [
+                each for each in self._blocks[entries[-1] + 1 if entries else first : index] if not each.furniture
+            ]
+            is_section = block.level and len(block.text) > 2 and not heading(block.text)
+            if len(between) >= _MOST_BETWEEN_ENTRIES or len(block.text) > _LONGEST_SUMMARY or is_section:
+                break
+        is_one_paragraph = len(entries) == 1 and len(self._blocks[entries[0]].text) > _LONGEST_HEADING / 2
+        if len(entries) < 2 and not is_one_paragraph:
+            return first
+        return self._with_last_lines(entries)
+
+    def _with_last_lines(self, entries: list[int]) -> int:
+        """The last entry has as many short lines below it, such as a summary, as the two before it have."""
+        end = entries[-1] + 1
+        if len(entries) > 2 and entries[-1] - entries[-2] == entries[-2] - entries[-3]:
+            for block in self._blocks[end : 2 * entries[-1] - entries[-2]]:
+                if block.level or heading(block.text or " ") or len(block.text) > _LONGEST_SUMMARY:
+                    break
+                end += 1
+        return end
+
+    def _begins_the_text(self, index: int, entries: Sequence[int]) -> bool:
+        """Whether this is the heading that one of the first entries names, or another list's title."""
+        block = self._blocks[index]
+        if block.is_link and not block.level:
+            return False
+        if block.level and _LIST_TITLE.fullmatch(block.title):
+            return True
+        own = _words(block.text)
+        is_named = any(_starts_alike(own, _words(self._blocks[entry].text)) for entry in entries[:3])
+        if not block.level and not is_named:
+            return False
+        # The contents of a second volume repeat those of the first, but no prose follows them.
+        below = range(index + 1, min(index + 4, len(self._blocks)))
+        return not any(self._is_entry(later) and not self._blocks[later].level for later in below[1:]) or any(
+            len(self._blocks[later].text) > _LONGEST_SUMMARY for later in below
+        )
+
+    def is_surely_entry(self, index: int) -> bool:
+        """Even with no title above its list."""
+        block = self._blocks[index]
+        if block.level or block.furniture or block.note or not block.text:
+            return False
+        if block.is_link or _LEADER.search(block.text[-20:]):
+            return True
+        named = heading(block.text)
+        return named is not None and self._last_places.get(named.label, 0) > index
+
+    def _is_entry(self, index: int) -> bool:
+        block = self._blocks[index]
+        if block.is_link:
+            return True
+        is_short = len(block.text) <= _LONGEST_HEADING
+        named = heading(block.text) if block.text else None
+        is_bare_label = named and not named.has_title  # "Chapter 3" does not end in a page number
+        if is_short and not is_bare_label and not block.level and _PAGE_NUMBER.search(block.text):
+            return True
+        if len(_INDEXED_PAGES.findall(block.text)) > len(block.text) // 60:
+            return True
+        if named and self._last_places.get(named.label, 0) > index:
+            return True
+        words = _words(block.text)
+        phrases = [" ".join(pair) for pair in pairwise(words)] or words
+        again = sum(self._last_places.get(phrase, 0) > index for phrase in phrases)
+        return again > len(phrases) / 2
+
+    @functools.cached_property
+    def _last_places(self) -> dict[str, int]:
+        """Of each label, pair of words and lone word in a block that could be a heading."""
+        places = {}
+        for index, block in enumerate(self._blocks):
+            named = heading(block.text) if block.text else None
+            is_short = len(block.text) <= _LONGEST_HEADING and (block.text.isupper() or not is_finished(block.text))
+            if block.furniture or not (block.level or named or is_short):
+                continue
+            words = _words(block.text)
+            for phrase in [" ".join(pair) for pair in pairwise(words)] + (words if len(words) < 3 else []):
+                places[phrase] = index
+            if named:
+                places[named.label] = index
+        return places
+
+
+def _words(text: str) -> list[str]:
+    """Without the number that an entry may begin with."""
+    return re.findall(r"[^\W_]+", re.sub(r"^\W*(?:\d+(?:\.\d+)*\.?|[IVXLC]+\.)\s+(?=\w)", "", text).lower())
+
+
+def _starts_alike(one: Sequence[str], other: Sequence[str]) -> bool:
+    shared = min(len(one), len(other))
+    return shared > 0 and one[:shared] == other[:shared]
