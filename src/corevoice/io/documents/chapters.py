@@ -61,9 +61,11 @@ def _cut(blocks: Sequence[Block], starts: Mapping[int, str], title: str) -> Iter
     for start, end in pairwise(sorted({0, len(blocks), *starts})):
         # "Part One" alone would be a chapter one second long, so it opens the chapter below it.
         opens_next = end < len(blocks) and all(0 < block.level < blocks[end].level for block in blocks[start:end])
-        if not opens_next:
-            yield starts.get(start, title), blocks[first:end]
-            first = end
+        if opens_next:
+            continue
+        is_title_page = not any(is_finished(block.text) for block in blocks[start:end] if not block.furniture)
+        yield starts.get(first if is_title_page and blocks[first].level == 1 else start, title), blocks[first:end]
+        first = end
 
 
 class _Notes:

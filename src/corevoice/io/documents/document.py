@@ -28,6 +28,7 @@ class Furniture(StrEnum):
     GUTENBERG_LICENCE = "Project Gutenberg's licence"
     TRANSCRIBERS_NOTES = "the transcriber's notes"
     PAGE_NUMBERS = "page numbers"
+    LINE_NUMBERS = "line numbers"
     RUNNING_HEADS = "running heads and feet"
     FIGURES = "labels inside figures"
     OUTSIDE_PAGES = "pages outside the reading order"

@@ -18,10 +18,10 @@ _GUTENBERG_START = re.compile(
 _GUTENBERG_END = re.compile(r"(?i)\W{0,5}END OF (?:TH\w+ )?(?:COPYRIGHTED )?PROJECT GUTENBERG")
 _GUTENBERG_CREDIT = re.compile(
     r"(?i)\W{0,2}(?:(?:this )?e-?(?:text|book) (?:was )?)?(?:produced|prepared|transcribed|scanned) (?:by|from)\b"
-    r"|.*(?:pgdp\.net|Distributed Proofread|Project Gutenberg|gutenberg\.org)"
+    r"|.*(?:pgdp\.net|Distributed Proofread|Project Gutenberg|gutenberg\.org|EBOOK \[# ?\d)"
 )
 _LONGEST_CREDIT = 600  # characters
-_TRANSCRIBERS_NOTE = re.compile(r"(?i)\[?_?transcriber(?:['’]?s|s['’]) (?:notes?|changes)\b")
+_TRANSCRIBERS_NOTE = re.compile(r"(?i)\[?_?(?:original )?transcriber(?:['’]?s|s['’]) (?:notes?|changes)\b")
 _LIST_OF = r"(?:list|table|index) of (?:the )?"
 _LIST_TITLES = {
     Furniture.CONTENTS: (
@@ -31,7 +31,7 @@ _LIST_TITLES = {
         r"|spis treści|содержание|оглавление|目 ?[次录錄]|विषय.?सूची"
     ),
     Furniture.ILLUSTRATIONS: rf"(?:{_LIST_OF})?(?:illustrations|plates|maps)|{_LIST_OF}(?:figures|tables)",
-    Furniture.INDEX: r"(?:general |subject |alphabetical )?index",
+    Furniture.INDEX: r"(?:general |subject |alphabetical )?index(?: (?:of|to) [\w ,]{1,40})?",
 }
 _LIST_TITLE = re.compile(
     "(?i)\\W{0,3}(?:" + "|".join(f"(?P<{kind.name}>{titles})" for kind, titles in _LIST_TITLES.items()) + ")\\W{0,3}"
@@ -112,6 +112,7 @@ def _titles_of_notes(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range
 def _lists(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
     entries = _Entries(blocks)
     index = 0
+    last_end = None  # of a list with no title
     while index < len(blocks):
         block = blocks[index]
         title = _LIST_TITLE.fullmatch(block.title or block.text) if len(block.text) < 60 else None
@@ -127,7 +128,9 @@ def _lists(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
             while end < len(blocks) and entries.is_surely_entry(end):
                 end += 1
             if end - index >= _FEWEST_UNTITLED_ENTRIES:
-                yield Furniture.CONTENTS, range(index, end)
+                is_next_part = last_end is not None and index - last_end == 1 and not is_finished(blocks[last_end].text)
+                yield Furniture.CONTENTS, range(index - 1 if is_next_part else index, end)
+                last_end = end
         index = max(end, index + 1)
 
 

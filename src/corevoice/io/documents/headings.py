@@ -9,6 +9,7 @@ from corevoice.io.documents.document import is_finished
 PART, CHAPTER = 1, 2  # heading levels
 
 _LONGEST = 160  # characters
+_LONGEST_UNFINISHED = 400  # old books sum a chapter up in its heading, but end it with no stop
 _PARTS = "part|book|volume|act|partie|livre|parte|libro|livro|teil|buch|भाग"
 _CHAPTERS = "chapter|chap\\.|stave|canto|chapitre|cap[ií]tulo|capitolo|kapitel|hoofdstuk|appendix|अध्याय"
 _UNITS = "one|two|three|four|five|six|seven|eight|nine|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth"
@@ -45,7 +46,7 @@ class Heading(NamedTuple):
 
 def heading(line: str) -> Heading | None:
     """`line` as a heading, unless it is a sentence that only begins like one."""
-    if len(line) > _LONGEST or line[0].islower():
+    if line[0].islower() or len(line) > _LONGEST_UNFINISHED or (len(line) > _LONGEST and is_finished(line)):
         return None
     if line[0] >= "\u3000":
         match = re.match(_IDEOGRAPHIC, line)

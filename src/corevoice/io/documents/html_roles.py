@@ -13,6 +13,7 @@ _CONTENTS_ROLES = names("doc-toc toc")
 _NAVIGATION_ROLES = _CONTENTS_ROLES | names("navigation doc-pagelist landmarks page-list")
 _PAGE_ROLES = names("pagebreak doc-pagebreak")
 _PAGE_CLASSES = names("pagenum pageno pagebreak page-break page-number x-ebookmaker-pageno")
+_LINE_CLASSES = names("linenum lnum lineno line-number linenumber linenos")
 _MARK_ROLES = names("noteref backlink doc-noteref doc-backlink")
 _MARK_CLASSES = names(
     """footnote-ref footnote-reference footnote-back footnote-backref fnanchor noteref headerlink mw-editsection
@@ -61,9 +62,13 @@ def is_page_number(element: Element) -> bool:
     return _is_labelled(element, _PAGE_ROLES, _PAGE_CLASSES) and bool(element.text())
 
 
+def is_line_number(element: Element) -> bool:
+    return _is_labelled(element, frozenset(), _LINE_CLASSES) and element.text().strip("[]()").isdigit()
+
+
 def is_marker(element: Element) -> bool:
-    """A page number or the mark of a note."""
-    if _is_labelled(element, _PAGE_ROLES | _MARK_ROLES, _PAGE_CLASSES | _MARK_CLASSES):
+    """The number of a page or a line, or the mark of a note."""
+    if _is_labelled(element, _PAGE_ROLES | _MARK_ROLES, _PAGE_CLASSES | _MARK_CLASSES) or is_line_number(element):
         return True
     return element.tag in ("a", "sup") and _looks_like_a_mark(element)
 

@@ -24,6 +24,7 @@ from corevoice.io.documents.html_roles import (
     drawn_initial,
     furniture_of,
     is_drop_capital,
+    is_line_number,
     is_marker,
     is_navigation,
     is_note,
@@ -38,6 +39,7 @@ SILENT_TAGS = names(
     """annotation annotation-xml audio canvas datalist desc iframe metadata noembed noframes noscript rp rt rtc script
     select style template title video xml"""
 )
+_GUTENBERG_TITLE = re.compile(r"(?i)The Project Gutenberg e-?(?:Book|text) of (?P<title>.+?)(?:,? by (?P<author>.+?))?\.?")
 _SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _LINE_BREAK, _CELL_BREAK = "\x00", "\x01"  # decoding leaves no such characters in the text
 _NOTE_MARK = "\x02"  # holds the place of a mark until its line is known
@@ -51,9 +53,10 @@ def read_html(markup: str, limit: Limit) -> Parsed:
     marks = [Mark(block, label, flow.anchors.get(unquote(href.partition("#")[2]))) for block, label, href in flow.marks]
     blocks = with_notes_linked(flow.blocks, marks)
     title = page.first("title:not(svg title)").text() or opening_title(blocks)
+    gutenberg = _GUTENBERG_TITLE.fullmatch(title[:500])
     metadata = Metadata(
-        title=re.sub(r"^The Project Gutenberg e(?:Book|text) of ", "", title, flags=re.IGNORECASE),
-        author=_stated(page, "author", "dc.creator"),
+        title=gutenberg["title"] if gutenberg else title,
+        author=_stated(page, "author", "dc.creator") or (gutenberg and gutenberg["author"]) or "",
         language=stated_language(page),
         description=_stated(page, "description", "dc.description"),
         rights=_stated(page, "dc.rights"),
@@ -130,6 +133,8 @@ class Flow:
             self._flush()
         if is_page_number(element):
             self.left_out[Furniture.PAGE_NUMBERS] = None
+        elif is_line_number(element):
+            self.left_out[Furniture.LINE_NUMBERS] = None
         elif is_table_of_contents(element):
             self.left_out[Furniture.CONTENTS] = None
         elif is_marker(element):
