@@ -38,6 +38,8 @@ def assembled(parsed: Parsed, options: ReadingOptions) -> Document:
     for title, own in _cut(blocks, parsed.starts, parsed.metadata.title):
         paragraphs = list(notes.read_with(own))
         written = [block for block in own if block.text]
+        if paragraphs and own[0].furniture and title == own[0].title:
+            title = next(block.title for block in written if not block.furniture)
         if paragraphs:
             chapters.append(Chapter(title, "\n\n".join(paragraphs)))
         elif written:

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from corevoice.io.documents.document import Block, Furniture, is_finished
 from corevoice.io.documents.headings import heading
+from corevoice.io.documents.plain_notes import closing_block
 
 _GUTENBERG_START = re.compile(
     r"(?i)\*{3} ?START OF (?:TH\w+ )?(?:COPYRIGHTED )?PROJECT GUTENBERG|\*END\* ?THE SMALL PRINT"
@@ -18,15 +19,18 @@ _GUTENBERG_START = re.compile(
 _GUTENBERG_END = re.compile(r"(?i)\W{0,5}END OF (?:TH\w+ )?(?:COPYRIGHTED )?PROJECT GUTENBERG")
 _GUTENBERG_CREDIT = re.compile(
     r"(?i)\W{0,2}(?:(?:this )?e-?(?:text|book) (?:was )?)?(?:produced|prepared|transcribed|scanned) (?:by|from)\b"
-    r"|.*(?:pgdp\.net|Distributed Proofread|Project Gutenberg|gutenberg\.org|EBOOK \[# ?\d)"
+    r"|.*(?:pgdp\.net|Distributed Proofread|Project Gutenberg|gutenberg\.(?:org|net)|EBOOK \[# ?\d)"
 )
 _LONGEST_CREDIT = 600  # characters
-_TRANSCRIBERS_NOTE = re.compile(r"(?i)\[?_?(?:original )?transcriber(?:['’]?s|s['’]) (?:notes?|changes)\b")
+_TRANSCRIBERS_NOTE = re.compile(
+    r"(?i)[\W_]{0,5}(?:(?:original )?transcriber(?:['’]?s|s['’]) (?:notes?|changes|amendments)\b"
+    r"|typographical errors corrected(?: in text| by the etext transcriber)?:)"
+)
 _LIST_OF = r"(?:list|table|index) of (?:the )?"
 _LIST_TITLES = {
     Furniture.CONTENTS: (
-        rf"(?:{_LIST_OF}|brief |detailed )?contents(?: of (?:the )?(?:\w+ )?vol\w*\.?(?: \w+)?)?"
-        r"|table(?: des matières)?|sommaire|inhalt(?:sverzeichnis|sübersicht)?|inhoud(?:sopgave)?"
+        rf"(?:{_LIST_OF}|brief |detailed )?contents(?: of (?:the )?(?:\w+ )?vol\w*\.?(?: \w+)?| and \w+)?"
+        rf"|{_LIST_OF}chapters|table(?: des matières)?|sommaire|inhalt(?:sverzeichnis|sübersicht)?|inhoud(?:sopgave)?"
         r"|[ií]ndice(?: general| generale| geral)?|tabla(?: de contenidos?)?|contenidos?|sumário|sommario"
         r"|spis treści|содержание|оглавление|目 ?[次录錄]|विषय.?सूची"
     ),
@@ -42,11 +46,16 @@ _NOTES_TITLE = re.compile(
 _PAGE_NUMBER = re.compile(
     r"(?:(?:[.·…] ?){2}\s*(?:\d{1,4}|[ivxlc]{1,7})|\S\s+\d{1,4}(?:[-–]\d{1,4})?|,\s+[ivxlc]{1,7})$"
 )
+_LINK_BACK = re.compile(r"(?i)\W{0,3}(?:(?:back|return|go) to (?:the )?)?(?:toc|top|(?:table of )?contents)\W{0,3}")
+_PAGE_AND_NEXT_ENTRY = re.compile(
+    r" \d{1,4} [IVXLC]{1,8}\. |^[IVXLC]{1,8}\. \D{3,80} \d{1,4}\b"
+)  # in lines that were joined
 _LEADER = re.compile(r"(?:[.·] ?){4}\s*(?:\d{1,4}|[ivxlc]{1,7})$")
 _INDEXED_PAGES = re.compile(r", \d{1,4}(?:[-–]\d{1,4})?(?: ?(?:n|ff?|sq))?(?:[,;.]|$)")
 _LONGEST_HEADING = 200  # characters
 _LONGEST_SUMMARY = 600  # of a chapter, in the contents
 _MOST_BETWEEN_ENTRIES = 4  # blocks, such as "PAGE", a part's title or a summary
+_MOST_UNNUMBERED_ENTRIES = 100
 _FEWEST_UNTITLED_ENTRIES = 3
 
 
@@ -86,12 +95,16 @@ def _after_credits(blocks: Sequence[Block], first: int) -> int:
 
 
 def _transcribers_notes(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
-    """One paragraph; or all that follows, where only the licence does; or a title and the paragraph below it."""
+    """A paragraph or a numbered list, with its title. At the end of a book, all up to the licence."""
     for index, block in enumerate(blocks):
         title = _TRANSCRIBERS_NOTE.match(block.text)
         if title is None or block.furniture:
             continue
-        end = index + 1 if block.text[title.end() :].strip(":._] ") else min(index + 2, len(blocks))
+        end = index + 1 if block.text[title.end() :].strip(":._]| ") else min(index + 2, len(blocks))
+        if block.text.startswith("["):
+            end = max(end, closing_block(blocks, index) + 1)
+        while end < len(blocks) and not blocks[end].level and re.match(r"\d\d?\. [^a-z].*[a-z]{3}", blocks[end].text):
+            end += 1
         for later in range(index + 1, min(index + 100, len(blocks))):
             if blocks[later].furniture is Furniture.GUTENBERG_LICENCE:
                 is_at_the_end = later - index < index / 10 and not block.text.endswith("]")
@@ -119,8 +132,12 @@ def _lists(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
         end = index
         if block.furniture or block.note:
             pass
+        elif block.is_link and _LINK_BACK.fullmatch(block.text):
+            yield Furniture.CONTENTS, range(index, index + 1)
         elif title and title.lastgroup:
             end = entries.end_of_list(index + 1)
+            if end == index + 1 and block.text.lower().startswith("list of"):
+                end = _end_of_short_lines(blocks, index + 1)
             is_only_a_title = index + 1 < len(blocks) and blocks[index + 1].furniture is Furniture.CONTENTS
             if end > index + 1 or is_only_a_title:
                 yield Furniture[title.lastgroup], range(index, end)
@@ -132,6 +149,27 @@ def _lists(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
                 yield Furniture.CONTENTS, range(index - 1 if is_next_part else index, end)
                 last_end = end
         index = max(end, index + 1)
+
+
+def _has_page_number(block: Block) -> bool:
+    if _PAGE_AND_NEXT_ENTRY.search(block.text) and not is_finished(block.text):
+        return True
+    if len(block.text) > _LONGEST_HEADING or not _PAGE_NUMBER.search(block.text):
+        return False
+    named = heading(block.text)
+    if named:  # "Chapter 3" has none, and "Chapter 3. The Year 1812" may have
+        return named.has_title and not re.search(r"\b(?:1[5-9]|20)\d\d$", block.text)
+    return not block.level
+
+
+def _end_of_short_lines(blocks: Sequence[Block], first: int) -> int:
+    """The next heading, if only short lines lie before it; otherwise `first`."""
+    for index in range(first, min(first + _MOST_UNNUMBERED_ENTRIES, len(blocks))):
+        if blocks[index].level:
+            return index
+        if len(blocks[index].text) > _LONGEST_HEADING:
+            break
+    return first
 
 
 class _Entries:
@@ -176,7 +214,7 @@ class _Entries:
     def _begins_the_text(self, index: int, entries: Sequence[int]) -> bool:
         """Whether this is the heading that one of the first entries names, or another list's title."""
         block = self._blocks[index]
-        if block.is_link and not block.level:
+        if (block.is_link and not block.level) or _has_page_number(block):
             return False
         if block.level and _LIST_TITLE.fullmatch(block.title):
             return True
@@ -204,11 +242,9 @@ class _Entries:
         block = self._blocks[index]
         if block.is_link:
             return True
-        is_short = len(block.text) <= _LONGEST_HEADING
-        named = heading(block.text) if block.text else None
-        is_bare_label = named and not named.has_title  # "Chapter 3" does not end in a page number
-        if is_short and not is_bare_label and not block.level and _PAGE_NUMBER.search(block.text):
+        if _has_page_number(block):
             return True
+        named = heading(block.text) if block.text else None
         if len(_INDEXED_PAGES.findall(block.text)) > len(block.text) // 60:
             return True
         if named and self._last_places.get(named.label, 0) > index:
@@ -233,6 +269,20 @@ class _Entries:
             if named:
                 places[named.label] = index
         return places
+
+
+def listed_headings(blocks: Sequence[Block]) -> list[int]:
+    """The blocks that the contents name, in a text that has no other sign of its headings."""
+    marked = with_furniture_marked(blocks)
+    entries = [index for index, block in enumerate(marked) if block.furniture is Furniture.CONTENTS]
+    titles = {tuple(_words(re.sub(r"(?i)(?:page)?\s*\d+$", "", marked[index].text))) for index in entries} - {()}
+    found = []
+    for index in range(entries[-1] + 1 if entries else len(marked), len(marked)):
+        block = marked[index]
+        if len(block.text) <= _LONGEST_HEADING and not block.furniture and tuple(_words(block.text)) in titles:
+            titles.remove(tuple(_words(block.text)))
+            found.append(index)
+    return found
 
 
 def _words(text: str) -> list[str]:

@@ -1,15 +1,17 @@
 """Follows the links of note marks to their notes, in a web page or across the pages of an EPUB."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from corevoice.io.documents.document import Block, Furniture
 from corevoice.io.documents.html_roles import NOTE_LABEL
+from corevoice.io.documents.plain_notes import with_notes_found
 
 _MOST_PARAGRAPHS = 30  # of a note that no element encloses
-_OPENING = re.compile(rf"(?P<label>{NOTE_LABEL})[.:]?(?:\s+|$|(?<=[\])*†‡]))")
+_OPENING = re.compile(rf"(?P<label>{NOTE_LABEL}|[⁰¹²³⁴-⁹]{{1,4}}+)[.:]?(?:\s+|$|(?<=[\])*†‡⁰¹²³⁴-⁹]))")
 
 
 class Mark(NamedTuple):
@@ -41,7 +43,7 @@ def with_notes_linked(blocks: Sequence[Block], marks: Sequence[Mark]) -> list[Bl
             linked[index] = block._replace(note=block.note or f"at {index}", furniture=None)
         if linked[index].note:
             linked[index] = linked[index]._replace(text=_unbracketed(linked[index].text), level=0)
-    return linked
+    return with_notes_found(linked)
 
 
 def _unless_notes(block: Block) -> Furniture | None:
@@ -80,7 +82,7 @@ def _end_of_note(blocks: Sequence[Block], start: int, following: int, marked_blo
 
 def _without_label(text: str, label: str) -> str:
     opening = _OPENING.match(text)
-    if opening and opening["label"].strip("[]()") == label.strip("[]()"):
+    if opening and unicodedata.normalize("NFKC", opening["label"]).strip("[]()") == label.strip("[]()"):
         return text[opening.end() :]
     return text
 

@@ -39,7 +39,9 @@ SILENT_TAGS = names(
     """annotation annotation-xml audio canvas datalist desc iframe metadata noembed noframes noscript rp rt rtc script
     select style template title video xml"""
 )
-_GUTENBERG_TITLE = re.compile(r"(?i)The Project Gutenberg e-?(?:Book|text) of (?P<title>.+?)(?:,? by (?P<author>.+?))?\.?")
+_GUTENBERG_TITLE = re.compile(
+    r"(?i)The Project Gutenberg e-?(?:Book|text) of (?P<title>.+?)(?:,? by (?P<author>.+?))?\.?"
+)
 _SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _LINE_BREAK, _CELL_BREAK = "\x00", "\x01"  # decoding leaves no such characters in the text
 _NOTE_MARK = "\x02"  # holds the place of a mark until its line is known
@@ -140,7 +142,8 @@ class Flow:
         elif is_marker(element):
             for inner in element.elements("[id],[name]"):
                 self._waiting_anchors += _anchors(inner)
-            self._hold_mark(element)
+            if _address(element):
+                self._hold_mark(element)
 
     def _hold_mark(self, element: Element) -> None:
         """`element` is the mark of a note, or else a note that stands inside its sentence."""
@@ -271,7 +274,7 @@ class Flow:
         notes = []
         for mark in marks:
             if is_marker(mark):
-                self.marks.append((len(self.blocks), mark.text(), mark.get("href") or mark.first("a").get("href")))
+                self.marks.append((len(self.blocks), mark.text(), _address(mark)))
             else:
                 key = f"element {next(_note_numbers)}"
                 block = block._replace(marks=(*block.marks, key))
@@ -300,6 +303,10 @@ def _lines(text: str) -> list[str]:
 def _letters(text: str) -> int:
     """Page numbers and numerals are not counted, since the contents may have them outside their links."""
     return sum(map(len, re.findall(r"[^\W\d_]+", re.sub(r"\b[IVXLC]+\b", "", text))))
+
+
+def _address(mark: Element) -> str:
+    return mark.get("href") or mark.first("a[href]").get("href")
 
 
 def _is_internal(href: str) -> bool:

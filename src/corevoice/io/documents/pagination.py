@@ -53,7 +53,8 @@ def _numbered_lines(lines: Sequence[str]) -> list[int]:
     for chain in every_chain:
         if len(chain) < _FEWEST_PAGES or not _are_alike([lines[index] for index in chain]):
             continue
-        if sum(_cuts_a_sentence(lines, index) for index in chain) >= len(chain) / 4:
+        heads = set(_running_heads(lines, chain))
+        if sum(_cuts_a_sentence(lines, index, heads) for index in chain) >= len(chain) / 4:
             found += chain
     return found
 
@@ -86,18 +87,23 @@ def _neighbours(lines: Sequence[str], index: int, step: int) -> list[int]:
     return [place for place in near if 0 <= place < len(lines) and lines[place].strip()][:2]
 
 
-def _cuts_a_sentence(lines: Sequence[str], index: int) -> bool:
-    above = [lines[place].strip() for place in _neighbours(lines, index, -1)]
-    below = [lines[place].strip() for place in _neighbours(lines, index, 1)]
-    return any(not is_finished(line) for line in above) and any(line[0].islower() for line in below)
+def _cuts_a_sentence(lines: Sequence[str], index: int, heads: set[int]) -> bool:
+    above = [lines[place].strip() for place in _neighbours(lines, index, -1) if place not in heads]
+    below = [lines[place].strip() for place in _neighbours(lines, index, 1) if place not in heads]
+    return bool(above and below) and not is_finished(above[0]) and below[0][0].islower()
 
 
 def _running_heads(lines: Sequence[str], numbered: Sequence[int]) -> list[int]:
-    """The lines next to the page numbers that come again and again there."""
-    beside = {place for index in numbered for step in (-1, 1) for place in _neighbours(lines, index, step)[:1]}
-    counts = Counter(lines[place].strip() for place in beside)
-    repeated = {line for line, count in counts.items() if count > 1 and (line.isupper() or not is_finished(line))}
-    return [place for place in beside if lines[place].strip() in repeated]
+    """The lines next to the page numbers that look like titles, and come again there."""
+    beside: set[int] = set()
+    for index in numbered:
+        beside.update(_neighbours(lines, index, -1)[:1], _neighbours(lines, index, 1)[:1])
+    heads = set()
+    for line, count in Counter(lines[place].strip() for place in beside).items():
+        is_title = line.isupper() or not (line[0].islower() or line.endswith((",", ";")) or is_finished(line))
+        if is_title and count > 1:
+            heads.add(line)
+    return [place for place in beside if lines[place].strip() in heads]
 
 
 def _without(lines: Sequence[str], removed: set[int]) -> str:

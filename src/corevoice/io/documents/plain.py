@@ -10,7 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from corevoice.io.documents.document import STOPS, UNSPACED, Block, Metadata, Parsed, is_finished, is_unspaced
-from corevoice.io.documents.headings import chapter_levels, heading
+from corevoice.io.documents.furniture import listed_headings
+from corevoice.io.documents.headings import CHAPTER, chapter_levels, heading
 from corevoice.io.documents.pagination import without_pagination
 from corevoice.io.documents.plain_notes import with_notes_found
 from corevoice.io.documents.vocabulary import WORD, Vocabulary
@@ -20,23 +21,28 @@ _MARGIN = re.compile(r"\s*+(?:>(?![\d=$])\s*+)*+")  # with the quotation marks o
 _ITEM = re.compile(r"(?P<bullet>[-*+•◦▪‣·–—]\s|[•・])|(?P<number>\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)]\s)")
 _GOES_ON = re.compile(r"(?:[,，、\xad]|\w[-‐]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with|Mrs?\.|Dr\.))$")
 _OPENERS = "\"'“‘([_*"
+# Project Gutenberg marks where a picture stood. Only its caption is kept.
+_PICTURE = re.compile(r"\[Illustration(?:: ?((?:[^\[\]]|\[[^\[\]]{0,200}\]){0,2000}+))?\]")
 _CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
 
 
 def read_plain(text: str) -> Parsed:
     body, left_out = without_pagination(text)
-    texts = list(filter(None, map(_without_picture, paragraphs(body))))
+    texts = paragraphs(_PICTURE.sub(r"\1", body))
     levels = chapter_levels(texts)
-    blocks = with_notes_found([Block(paragraph, levels.get(index, 0)) for index, paragraph in enumerate(texts)])
-    starts = {index: block.text for index, block in enumerate(blocks) if block.level}
+    blocks = [
+        Block(paragraph, levels.get(index, 0), paragraph if index in levels else "")
+        for index, paragraph in enumerate(texts)
+    ]
+    listed = listed_headings(blocks)
+    if len(listed) > 2 * len(levels):
+        for index in listed:
+            blocks[index] = Block(texts[index], CHAPTER, texts[index])
+    blocks = with_notes_found(blocks)
+    starts = {index: block.title for index, block in enumerate(blocks) if block.level}
     language = _field("Language", text) if "Project Gutenberg" in text[:2000] else ""
     metadata = Metadata(_field("Title", text), _field("Author", text), language)
     return Parsed(blocks, starts, metadata, left_out=tuple(left_out))
-
-
-def _without_picture(paragraph: str) -> str:
-    """Leaves just the caption of "[Illustration: …]", by which Project Gutenberg marks where a picture stood."""
-    return re.sub(r"\[Illustration(?:: ?((?:[^\[\]]|\[[^\[\]]*\])*+))?\]", r"\1", paragraph).strip()
 
 
 def _field(name: str, text: str) -> str:

@@ -1,51 +1,66 @@
-"""The notes of plain text, in the forms that Project Gutenberg uses: a mark "[1]", and "[Footnote 1: …]" or "[1] …"."""
+"""Notes that only their wording shows, as in Project Gutenberg's books: "[Footnote 1: …]", "[1] …" or "(*) …"."""
 
 import re
 from collections.abc import Sequence
 
 from corevoice.io.documents.document import Block
 
-_LABEL = r"(?P<label>\d{1,4}|[A-Za-z]|[*†‡]{1,3})"
-_MARK = re.compile(rf" ?\[{_LABEL}\]")
-_BRACKETED_NOTE = re.compile(rf"\*?\[(?:Footnote|Sidenote)(?: {_LABEL})?: ?")
-_LABELLED_NOTE = re.compile(rf"\[{_LABEL}\]:? +")
+_LABEL = r"\d{1,4}|[A-Za-z]|[*+†‡]{1,3}"
+_MARK = re.compile(
+    rf"(?P<space> )?(?:\[(?P<square>{_LABEL})\]|\((?P<round>\d{{1,3}}|[*+†‡]{{1,3}})\)|\{{(?P<curly>\d{{1,4}})\}})"
+)
+_BRACKETED_NOTE = re.compile(rf"\*?\[(?:Footnote|Sidenote)(?: (?P<label>{_LABEL}))?: ?")
 _MOST_PARAGRAPHS = 30  # of one note
+_FARTHEST_ROUND = 10  # blocks from its mark: farther off, "(1) …" is more likely an item of a list
 
 
 def with_notes_found(blocks: Sequence[Block]) -> list[Block]:
     """A mark belongs to the next note with its label, since labels may start again on each page."""
     found = list(blocks)
-    waiting: dict[str, list[int]] = {}  # the blocks with a mark that has no note yet, by label
-    index = 0
-    while index < len(found):
+    waiting: dict[str, list[tuple[int, str]]] = {}  # by mark, as in "[1]": the block of each, and how it is written
+    for index in range(len(found)):
         text = found[index].text
-        bracketed = _BRACKETED_NOTE.match(text)
-        opening = bracketed or _LABELLED_NOTE.match(text)
-        if opening and (bracketed or waiting.get(opening["label"])):
-            key = str(index)
-            for marked in waiting.pop(opening["label"], []):
-                found[marked] = _with_mark_taken(found[marked], opening["label"], key)
-            end = _closing(found, index) + 1 if bracketed else index + 1
-            found[index] = found[index]._replace(text=text[opening.end() :])
-            if bracketed:
-                found[end - 1] = found[end - 1]._replace(text=found[end - 1].text.rstrip("*").removesuffix("]").strip())
-            found[index:end] = [block._replace(note=key, level=0) for block in found[index:end]]
-            index = end
+        if found[index].note:
             continue
-        if "[" in text:
+        bracketed = _BRACKETED_NOTE.match(text)
+        labelled = _MARK.match(text)
+        if bracketed:
+            end = closing_block(found, index)
+            found[end] = found[end]._replace(text=found[end].text.rstrip("*").removesuffix("]"))
+            _make_note(found, range(index, end + 1), bracketed.end(), waiting.pop(f"[{bracketed['label']}]", []))
+        elif labelled and _is_note(labelled, index, waiting.get(labelled[0], [])):
+            _make_note(found, range(index, index + 1), labelled.end(), waiting.pop(labelled[0]))
+        else:
             for mark in _MARK.finditer(text, 1):
-                waiting.setdefault(mark["label"], []).append(index)
-        index += 1
+                if not (mark["space"] and (mark["round"] or "").isdigit()):  # "as in (1)"
+                    waiting.setdefault(mark[0].strip(), []).append((index, mark[0]))
     return found
 
 
-def _with_mark_taken(block: Block, label: str, key: str) -> Block:
-    text = re.sub(rf" ?\[{re.escape(label)}\]", "", block.text)
-    return block._replace(text=text, marks=(*block.marks, key))
+def _is_note(label: re.Match[str], index: int, marks: Sequence[tuple[int, str]]) -> bool:
+    """A bibliography's entries are labelled alike, but their citations stand apart from the words."""
+    if not marks or not label.string[label.end() :].strip():
+        return False
+    block, written = marks[-1]
+    if label["round"]:
+        return index - block <= _FARTHEST_ROUND
+    return not written.startswith(" ")
 
 
-def _closing(blocks: Sequence[Block], first: int) -> int:
-    """The block in which the bracket that `first` opens is closed. If none is, the note is one paragraph."""
+def _make_note(blocks: list[Block], indices: range, opening: int, marks: Sequence[tuple[int, str]]) -> None:
+    """`opening` is the length of its label."""
+    key = f"written at {indices[0]}"
+    for index in indices:
+        text = blocks[index].text[opening:].lstrip(": ") if index == indices[0] else blocks[index].text
+        blocks[index] = blocks[index]._replace(text=text.strip(), note=key, level=0)
+    for index, written in marks:
+        block = blocks[index]
+        text, title = block.text.replace(written, "", 1), block.title.replace(written, "", 1)
+        blocks[index] = block._replace(text=text, title=title, marks=(*block.marks, key))
+
+
+def closing_block(blocks: Sequence[Block], first: int) -> int:
+    """The block in which the square bracket that `first` opens is closed, or `first` if none is."""
     depth = 0
     for index, block in enumerate(blocks[first : first + _MOST_PARAGRAPHS], first):
         if index > first and _BRACKETED_NOTE.match(block.text):
