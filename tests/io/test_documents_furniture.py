@@ -1,7 +1,6 @@
 """What a narrator leaves out of a book, where the notes go, and which chapters are read."""
 
 import io
-import itertools
 import textwrap
 
 import pytest
@@ -136,7 +135,7 @@ def test_the_contents_of_a_text_give_its_chapters():
 
 @pytest.mark.parametrize("foot", ["{n}", "- {n} -", "Page {n} of 9", "THE TIDES   {n}", "{n}\n\n\fThe Tides"])
 def test_page_numbers_and_running_heads_leave_the_sentence_whole(foot):
-    words = " ".join(itertools.islice(itertools.cycle("the tide came in over our flat grey sands and".split()), 900))
+    words = "the tide came in over our flat grey sands and " * 90 + "then"
     lines = textwrap.wrap(f"Then {words} stopped.", 60)
     pages = ["\n".join(lines[first : first + 15]) for first in range(0, len(lines), 15)]
     document = read("".join(f"{text}\n\n{foot.format(n=n)}\n\n" for n, text in enumerate(pages, 1)))
@@ -219,7 +218,8 @@ def test_chapters_follow_the_contents_at_any_depth():
 
     tales = entry("t1", "The Mill") + entry("t2", "The Inn")
     nav = f'<nav epub:type="toc"><ol>{entry("v", "Prólogo", entry("p", "Sallies", tales))}</ol></nav>'
-    body = '<h1 id="v">Prólogo</h1><p>Idle.</p><h2 id="p">Sallies</h2><h3 id="t1">Mill</h3><p>A.</p><h3 id="t2">Inn</h3><p>B.</p>'
+    body = '<h1 id="v">Prólogo</h1><p>Idle.</p><h2 id="p">Sallies</h2>'
+    body += '<h3 id="t1">Mill</h3><p>A.</p><h3 id="t2">Inn</h3><p>B.</p>'
     document = read(epub({"a.xhtml": body}, replaced={"OPS/n/nav.xhtml": nav}), "a.epub")
     assert [chapter.title for chapter in document.chapters] == ["Prólogo", "The Mill", "The Inn"]
     assert document.chapters[1].text == "Sallies\n\nMill\n\nA."

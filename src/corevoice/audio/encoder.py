@@ -62,6 +62,8 @@ class Encoder:
             options["flush_packets"] = "1"
         if form.container == "ogg" and live:
             options["page_duration"] = "20000"  # microseconds; by default a second of sound is held back
+        if form.container == "mp4":
+            options["brand"] = "M4A "  # as FFmpeg's ipod muxer writes, which PyAV will not give a cover
         if form.container == "wav" and not live:
             options["rf64"] = "auto"
         target: Any = _Forward(sink) if live else sink

@@ -23,17 +23,17 @@ class Format:
 
     @property
     def holds_chapters(self) -> bool:
-        return self.container in ("ipod", "mp3")
+        return self.container in ("mp4", "mp3")
 
     @property
     def holds_a_cover(self) -> bool:
-        return self.container in ("ipod", "mp3", "flac")
+        return self.container in ("mp4", "mp3", "flac")
 
 
 _MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 _AAC_RATES = (*_MP3_RATES, 64000, 88200, 96000)
 _OPUS = Format("ogg", "libopus", (8000, 12000, 16000, 24000, 48000), 64000)
-_MP4 = Format("ipod", "aac", _AAC_RATES, 80000, streams=False)
+_MP4 = Format("mp4", "aac", _AAC_RATES, 80000, streams=False)
 _RAW = Format("s16le", "pcm_s16le")
 
 FORMATS = {

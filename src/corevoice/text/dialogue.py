@@ -51,14 +51,15 @@ def _dashed(paragraph: str, position: int) -> Iterator[tuple[int, int]]:
 
 def _quoted(paragraph: str) -> Iterator[tuple[int, int]]:
     """Speech that goes on in the next paragraph has no closing mark."""
+    unclosed: set[str] = set()  # marks, so that no search runs to the end twice
     opener = _OPENER.search(paragraph)
     while opener:
         start = opener.start()
-        closer = re.compile(_CLOSERS[opener[0]]).search(paragraph, opener.end())
+        closer = None if opener[0] in unclosed else re.compile(_CLOSERS[opener[0]]).search(paragraph, opener.end())
         before = paragraph[max(0, start - 20) : start]
-        inside = paragraph[opener.end() : closer.start() if closer else None]
         if closer is None:
-            is_elision = opener[0] in "'‘" and _ELIDED.match(inside)
+            unclosed.add(opener[0])
+            is_elision = opener[0] in "'‘" and _ELIDED.match(paragraph, opener.end())
             if _INTRODUCED.search(before) and not is_elision:
                 yield start, len(paragraph)
                 return
@@ -66,6 +67,7 @@ def _quoted(paragraph: str) -> Iterator[tuple[int, int]]:
             continue
         after = _AFTER_CLOSER.match(paragraph, closer.end())
         assert after
+        inside = paragraph[opener.end() : closer.start()]
         if _is_speech(before, inside, after[0].strip(), after.end() == len(paragraph)):
             yield start, after.end()
         opener = _OPENER.search(paragraph, closer.end())

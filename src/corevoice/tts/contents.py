@@ -6,9 +6,9 @@ from typing import NamedTuple
 from corevoice.io.documents import Document
 from corevoice.io.documents.document import UNSPACED
 
-# Kokoro's af_heart and Piper's ljspeech, with their pauses, on the first chapters of three novels.
-_CHARACTERS_A_SECOND = 16.5
-_IDEOGRAPHS_A_SECOND = 5
+# On the openings of two novels, pauses included, Kokoro's af_heart read 16.6 a second and Piper's ljspeech 15.8.
+_CHARACTERS_A_SECOND = 16
+_IDEOGRAPHS_A_SECOND = 5.3  # Kokoro's zf_xiaoxiao, on two sentences
 
 
 class Entry(NamedTuple):

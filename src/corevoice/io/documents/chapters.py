@@ -39,7 +39,9 @@ def assembled(parsed: Parsed, options: ReadingOptions) -> Document:
         paragraphs = list(notes.read_with(own))
         written = [block for block in own if block.text]
         if paragraphs and own[0].furniture and title == own[0].title:
-            title = next(block.title for block in written if not block.furniture)
+            title = next(
+                (block.title for block in written if block.level and not block.furniture), parsed.metadata.title
+            )
         if paragraphs:
             chapters.append(Chapter(title, "\n\n".join(paragraphs)))
         elif written:

@@ -196,10 +196,19 @@ class _Entries:
             is_section = block.level and len(block.text) > 2 and not heading(block.text)
             if len(between) >= _MOST_BETWEEN_ENTRIES or len(block.text) > _LONGEST_SUMMARY or is_section:
                 break
+        if len(entries) > 2 and self._repeats(entries[-1], entries[0]):
+            entries.pop()
         is_one_paragraph = len(entries) == 1 and len(self._blocks[entries[0]].text) > _LONGEST_HEADING / 2
         if len(entries) < 2 and not is_one_paragraph:
             return first
         return self._with_last_lines(entries)
+
+    def _repeats(self, index: int, entry: int) -> bool:
+        """Whether the block at `index` is the heading that `entry` names."""
+        block = self._blocks[index]
+        if block.is_link or _has_page_number(block):
+            return False
+        return _starts_alike(_words(block.text), _words(self._blocks[entry].text))
 
     def _with_last_lines(self, entries: list[int]) -> int:
         """The last entry has as many short lines below it, such as a summary, as the two before it have."""
@@ -218,9 +227,7 @@ class _Entries:
             return False
         if block.level and _LIST_TITLE.fullmatch(block.title):
             return True
-        own = _words(block.text)
-        is_named = any(_starts_alike(own, _words(self._blocks[entry].text)) for entry in entries[:3])
-        if not block.level and not is_named:
+        if not block.level and not any(self._repeats(index, entry) for entry in entries[:3]):
             return False
         # The contents of a second volume repeat those of the first, but no prose follows them.
         below = range(index + 1, min(index + 4, len(self._blocks)))
@@ -275,7 +282,7 @@ def listed_headings(blocks: Sequence[Block]) -> list[int]:
     """The blocks that the contents name, in a text that has no other sign of its headings."""
     marked = with_furniture_marked(blocks)
     entries = [index for index, block in enumerate(marked) if block.furniture is Furniture.CONTENTS]
-    titles = {tuple(_words(re.sub(r"(?i)(?:page)?\s*\d+$", "", marked[index].text))) for index in entries} - {()}
+    titles = {tuple(_words(re.sub(r"(?i)(?:_?page_?)?\s*\d+$", "", marked[index].text))) for index in entries} - {()}
     found = []
     for index in range(entries[-1] + 1 if entries else len(marked), len(marked)):
         block = marked[index]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from corevoice.io.documents.document import Block, Furniture
@@ -35,9 +35,9 @@ def with_notes_linked(blocks: Sequence[Block], marks: Sequence[Mark]) -> list[Bl
         for index in range(start, end):
             linked[index] = blocks[index]._replace(note=f"at {start}", furniture=_unless_notes(blocks[index]))
         linked[start] = linked[start]._replace(text=_without_label(blocks[start].text, first_marks[start].label))
-    for mark in noted:
-        block = linked[mark.block]
-        linked[mark.block] = block._replace(marks=(*block.marks, f"at {mark.target}"))
+    for index, own in groupby(noted, lambda mark: mark.block):
+        keys = [f"at {mark.target}" for mark in own]
+        linked[index] = linked[index]._replace(marks=(*linked[index].marks, *keys))
     for index, block in enumerate(linked):
         if block.furniture is Furniture.NOTES and not block.level:  # among notes, with no mark that leads to it
             linked[index] = block._replace(note=block.note or f"at {index}", furniture=None)

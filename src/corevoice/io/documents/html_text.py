@@ -3,6 +3,7 @@
 import itertools
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -100,7 +101,7 @@ class Flow:
         self.left_out: dict[Furniture, None] = {}  # in order
         self._styles = Styles(root, linked_sheets)
         self._open = [_OpenElement(root, root.children())]
-        self._waiting_marks: list[Element] = []  # one for each _NOTE_MARK in the parts
+        self._waiting_marks: deque[Element] = deque()  # one for each _NOTE_MARK in the parts
         self._linked = 0  # letters of the parts that are in links
         self._parts: list[str] = []
         self._waiting_anchors: list[str] = []
@@ -214,12 +215,10 @@ class Flow:
 
     def _write_initial(self, letter: str) -> None:
         """As a block of its own, since only the next word tells whether it is a word, a part of one, or a copy."""
-        if self._level or not INITIAL.fullmatch("".join([*self._parts, letter]).strip()):
-            self._write(letter)
-            return
         self._write(letter)
-        self._flush()
-        self.blocks[-1] = self.blocks[-1]._replace(is_initial=True)
+        if not self._level and len(self._parts) < 20 and INITIAL.fullmatch("".join(self._parts).strip()):
+            self._flush()
+            self.blocks[-1] = self.blocks[-1]._replace(is_initial=True)
 
     def _is_silent(self, element: Element) -> bool:
         """Whether it is surely hidden, or surely no part of the text. In doubt it is read."""
@@ -270,17 +269,16 @@ class Flow:
 
     def _append(self, block: Block, mark_count: int) -> None:
         """With its marks, and followed by the notes that stood inside it."""
-        marks, self._waiting_marks = self._waiting_marks[:mark_count], self._waiting_marks[mark_count:]
-        notes = []
+        marks = [self._waiting_marks.popleft() for _ in range(min(mark_count, len(self._waiting_marks)))]
+        keys, notes = [], []
         for mark in marks:
             if is_marker(mark):
                 self.marks.append((len(self.blocks), mark.text(), _address(mark)))
             else:
-                key = f"element {next(_note_numbers)}"
-                block = block._replace(marks=(*block.marks, key))
-                notes += [inner._replace(note=key) for inner in Flow(mark).blocks]
+                keys.append(f"element {next(_note_numbers)}")
+                notes += [inner._replace(note=keys[-1]) for inner in Flow(mark).blocks]
         if block.text or marks:
-            self.blocks += [block, *notes]
+            self.blocks += [block._replace(marks=tuple(keys)), *notes]
 
 
 def _lines(text: str) -> list[str]:

@@ -20,6 +20,7 @@ _RULE = re.compile(r"(?:[-=*_~#+|─-╿] ?){3,}+")
 _MARGIN = re.compile(r"\s*+(?:>(?![\d=$])\s*+)*+")  # with the quotation marks of e-mail
 _ITEM = re.compile(r"(?P<bullet>[-*+•◦▪‣·–—]\s|[•・])|(?P<number>\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)]\s)")
 _GOES_ON = re.compile(r"(?:[,，、\xad]|\w[-‐]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with|Mrs?\.|Dr\.))$")
+_ROW_OF_CONTENTS = re.compile(r"(?: {4}|(?:\. ?){3} *|Page_? +)(?:\d{1,4}|[ivxl]{1,6})$")
 _OPENERS = "\"'“‘([_*"
 # Project Gutenberg marks where a picture stood. Only its caption is kept.
 _PICTURE = re.compile(r"\[Illustration(?:: ?((?:[^\[\]]|\[[^\[\]]{0,200}\]){0,2000}+))?\]")
@@ -210,7 +211,9 @@ def _split(run: Sequence[_Line], wrapping: _Wrapping | None) -> Iterator[list[st
         full = bool(wrapping and wrapping.filled(line, following))
         next_is_full = bool(wrapping and index + 1 < len(run) and wrapping.filled(following, run[index + 1]))
         indented = following.indent > (margin if indents_paragraphs else line.indent)
-        if _ITEM.match(following.text):
+        if _ROW_OF_CONTENTS.search(line.text[-12:]):
+            breaks = True
+        elif _ITEM.match(following.text):
             breaks = not full or is_finished(line.text) or _are_items(first.text, following.text)
         elif _at_heading(first, line, following, full, next_is_full):
             breaks = True

@@ -53,9 +53,9 @@ def _make_note(blocks: list[Block], indices: range, opening: int, marks: Sequenc
     for index in indices:
         text = blocks[index].text[opening:].lstrip(": ") if index == indices[0] else blocks[index].text
         blocks[index] = blocks[index]._replace(text=text.strip(), note=key, level=0)
-    for index, written in marks:
+    for index, written in dict.fromkeys(marks):
         block = blocks[index]
-        text, title = block.text.replace(written, "", 1), block.title.replace(written, "", 1)
+        text, title = block.text.replace(written, ""), block.title.replace(written, "")
         blocks[index] = block._replace(text=text, title=title, marks=(*block.marks, key))
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -21,7 +22,8 @@ class Vocabulary:
         return word.lower() in self._words
 
     def count(self, phrase: str) -> int:
-        return len(re.findall(rf"\b{re.escape(phrase.lower())}\b", self._text))
+        """How often the document has a word, or a word of one letter and the word after it."""
+        return self._counts[phrase.lower()]
 
     def is_english(self, word: str) -> bool:
         from corevoice.text.g2p.english.lexicon import entry
@@ -32,6 +34,10 @@ class Vocabulary:
     @functools.cached_property
     def _text(self) -> str:
         return self._source().lower()
+
+    @functools.cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(re.findall(WORD, self._text) + re.findall(rf"(?<![\w'’])(?=(\w {WORD}))", self._text))
 
     @functools.cached_property
     def _words(self) -> set[str]:
