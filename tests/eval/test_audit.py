@@ -273,6 +273,14 @@ def test_a_language_that_the_judge_spells_badly_has_no_round_trip(monkeypatch):
     assert (row.problems, row.wer, row.nan_share) == ([], None, 0)
 
 
+def test_a_judge_with_no_beam_search_hears_a_second_time_too(texts, monkeypatch):
+    monkeypatch.setattr(tts, "generate", lambda voice, text, whole=tts.generate: whole(voice, "Good morning."))
+    piper = open_model(PIPER, "auto", 1)
+    evaluation = evaluation_for(piper, None, Plan(texts=texts("Good morning, elephant."), judge="parakeet"))
+    [row] = evaluation.rows([piper], MeasurementCache(), no_progress)
+    assert "dropped" in [problem.kind for problem in row.problems]
+
+
 def test_an_interrupted_audit_goes_on_and_a_finished_one_starts_afresh(texts, own_store, monkeypatch):
     store, taken, generate = own_store(PIPER, "whisper-tiny"), [], tts.generate
     plan = Plan(texts=texts("Yes.", "Good morning.", "Good evening."), judge="whisper-tiny")

@@ -194,7 +194,8 @@ class TTSEvaluation(Evaluation):
         first = replace(clip, heard=hear(detect_speech=False).text)
         if not (first.dropped and first.is_judged):
             return first
-        second = replace(clip, heard=hear(detect_speech=False, beam=4, full_window=True).text)
+        beam = 1 if self._judge.greedy_only else 4
+        second = replace(clip, heard=hear(detect_speech=False, beam=beam, full_window=True).text)
         return min(first, second, key=lambda each: (len(each.dropped), len(each.edits)))
 
     def _row(self, voice: str, precision: str, clips: Sequence[Clip]) -> Row:
