@@ -60,7 +60,7 @@ def cases_in_blocks(kind, lines):
     cases = []
     for line in lines:
         if line.startswith("~"):
-            cases.append(Case(kind, line[1:], []))
+            cases.append(Case(kind, line.replace("~", ""), []))
         elif cases and line.strip():
             cases[-1].readings.append(line.strip())
     return cases

@@ -83,6 +83,7 @@ class PiperFrontend:
     def _pronounce(self, words: list[Word]) -> list[Word]:
         if self._english:
             words = with_foreign_in_english(words, self._accent)
+            self._pronounce_interjections(words)
         else:
             words = pronounce_foreign(words, scripts.scripts_of(self.language), self._accent, self.language)
             words = without_strays(normalise_amounts(words, self.language), self.language)
@@ -99,6 +100,15 @@ class PiperFrontend:
                 words[index].phonemes = ipa
                 words[index].joined = words[max(index - 1, 0)].joined = False
         return words
+
+    def _pronounce_interjections(self, words: list[Word]) -> None:
+        """espeak-ng would spell "Shhh" and "Brrr"."""
+        for word in words:
+            if word.phonemes or word.spelled:
+                continue
+            phonemes = english.expressive_phonemes(word.text, self._british_accent)
+            if phonemes:
+                word.phonemes = english.misaki_to_ipa(phonemes, self._british_accent)
 
     def _spell(self, words: list[Word]) -> list[Word]:
         if not self._english and espeak.has_language(self.language):

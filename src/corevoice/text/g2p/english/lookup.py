@@ -6,7 +6,7 @@ import unicodedata
 
 from corevoice.errors import InputError
 from corevoice.text.g2p import espeak
-from corevoice.text.g2p.english import endings, ipa, lexicon, stress
+from corevoice.text.g2p.english import endings, interjections, ipa, lexicon, stress
 from corevoice.text.g2p.english.lexicon import USUAL, Entry
 from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
 
@@ -40,6 +40,9 @@ def word_phonemes(word: str, british: bool) -> str:
     found = pronunciations(word, british)
     if found is not None:
         return found[USUAL]
+    expressive = expressive_phonemes(word, british)
+    if expressive:
+        return expressive
     possessive = re.fullmatch(r"(.*[^\W_])'[sS]|([A-Z]+)s", word)
     if possessive:
         return endings.with_ending(word_phonemes(possessive[1] or possessive[2], british), "s", british)
@@ -48,6 +51,15 @@ def word_phonemes(word: str, british: bool) -> str:
         sounds = [_part_phonemes(part, british) for part in parts]
         return "".join(stress.as_compound(sounds, starts_with_letter=len(parts[0]) == 1))
     return _guess(word, british)
+
+
+def expressive_phonemes(word: str, british: bool) -> str | None:
+    """The pronunciation of an interjection such as "Hmph", or of a drawn-out word such as "Nooo"."""
+    sound = interjections.sound_phonemes(word, british)
+    if sound:
+        return sound
+    plain = interjections.without_drawl(word)
+    return word_phonemes(plain, british) if plain else None
 
 
 def letter_name(letter: str, british: bool) -> str:

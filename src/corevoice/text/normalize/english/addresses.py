@@ -41,7 +41,7 @@ def _expand(address: str) -> str:
     return " ".join(said)
 
 
-@rule(r"(?:mailto:)?(\w[\w.+'-]{0,63}+@[\w-]{1,63}+(?:\.[\w-]{1,63}){1,6})")
+@rule(r"(?:mailto:)?(\w[\w.+&'-]{0,63}+@[\w-]{1,63}+(?:\.[\w-]{1,63}){1,6}(?:/\w[\w/-]{0,200})?)")
 def email(match: re.Match[str], context: Context) -> str | None:
     return _expand(match[1].lower())
 

@@ -3,13 +3,18 @@
 import re
 
 from corevoice.text.normalize.english.numerals import cardinal, digits, in_pairs, number
+from corevoice.text.normalize.english.roman import PARTS_OF_A_BOOK
 from corevoice.text.normalize.english.rules import FUNCTION_WORDS, Context, rule
 from corevoice.text.normalize.english.units import unit
 from corevoice.text.words import word_set
 
 LABELS = word_set(
     """room flight route highway gate seat suite apartment flat unit bus platform row model interstate terminal
-    figure table form exit section chapter page step level grade class floor number question item version size"""
+    figure table form exit section chapter page step level grade class floor number question item version size
+    opus"""
+)
+_SERIES = PARTS_OF_A_BOOK | word_set(
+    "appendix track disc disk season step day week unit module session exercise question slide level stage phase issue"
 )
 _READ_IN_PAIRS = word_set("room flight route highway suite apartment flat boeing airbus error interstate bus")
 _CALLS = word_set("call dial ring phone telephone text fax mobile cell called calling dialed dialled tel hotline")
@@ -22,11 +27,8 @@ _VERSIONED = word_set(
     """version release build python ios ipados macos android ubuntu debian firmware java node ruby php linux kernel
     windows section chapter figure table clause rule article update v go rust django numpy"""
 )
+_GAP = r"(?: [-–] |[-–. ])"  # between the groups of a telephone number
 _NAMED_AFTERWARDS = r"[\d -]+ is (?:your|the) (?:\S+ ){0,3}(?:code|PIN|passcode|OTP)\b"
-_STREET = (
-    r"[A-Z]? (?:[NSEW]\.? )?(?:(?:[A-Z][a-z]+|\d+(?:st|nd|rd|th)) ){1,3}"
-    r"(?:St|Street|Ave|Avenue|Rd|Road|Dr|Drive|Blvd|Boulevard|Lane|Ln|Way|Place|Court|Terrace)\b"
-)
 
 
 def _is_counting(end: int, context: Context) -> bool:
@@ -64,8 +66,8 @@ def _is_code(length: int, context: Context) -> bool:
 
 
 @rule(
-    r"(\+ ?)?(?:\(\d{2,5}\) ?|\d{3}/(?=\d{3}-)|\d{1,15}+[-. ]?)"
-    r"(?:\(\d{1,4}\) ?|\d{1,8}+[-. ]){0,5}\d{1,8}+(?![\w%°]|[,:/]\d)"
+    rf"(\+ ?|\((?=\+))?(?:\(\d{{2,5}}\){_GAP}?|\d{{3}}/(?=\d{{3}}[-/])|(?:\+\d{{1,3}}\)|\d{{1,15}}+){_GAP}?)"
+    rf"(?:\(\d{{1,4}}\){_GAP}?|\d{{1,8}}+{_GAP}|(?<=/)\d{{3}}/){{0,5}}\d{{1,8}}+(?![\w%°]|[,:/]\d)"
 )
 def grouped_digits(match: re.Match[str], context: Context) -> str | None:
     groups = re.findall(r"\d+", match[0])
@@ -74,7 +76,13 @@ def grouped_digits(match: re.Match[str], context: Context) -> str | None:
     cued = _is_code(total, context) or bool(context.recent(4) & (_CALLS | {"number"}))
     if len(groups) < 2 or (dotted and shape[-3:] != [3, 3, 4] and len(groups) < 5):
         return None
-    if shape == [3, 4] and dashed:
+    if "–" in match[0] and shape[-3:] != [3, 3, 4] and not (cued and shape == [3, 4]):
+        return None  # a range
+    if " - " in match[0] and not (shape[-3:] == [3, 3, 4] and (cued or match[0][0] in "(+")):
+        return None  # a range or a difference
+    if re.match(r"(?:1[4-9]|20)\d\d-\d+ ", match[0]) and not cued:
+        return None  # years, and then another number
+    if shape == [3, 4] and (dashed or "–" in match[0]):
         known = cued or not (_is_counting(match.end(), context) or (groups[0][-1] == "0" and groups[1][-2:] == "00"))
     else:
         known = (
@@ -87,6 +95,17 @@ def grouped_digits(match: re.Match[str], context: Context) -> str | None:
         return None
     said = [cardinal(int(each)) if each in ("800", "900") and each in groups[:2] else digits(each) for each in groups]
     return ("plus " if match[1] else "") + " , ".join(said)
+
+
+@rule(r"0{1,3}(0|[1-9]\d{0,2})(?![\w%°]|[,:/]\d)")
+def padded_number(match: re.Match[str], context: Context) -> str | None:
+    """Zeros that only line up a numbered series are silent: "Chapter 01", "02. The Storm"."""
+    rest = context.text[match.end() : match.end() + 4]
+    is_heading = not context.said and len(match[0]) == 2 and re.match(r"(?:[.:)]| [-–—])(?: [A-Z]|\Z)|\Z", rest)
+    is_continued = context.previous() in ("of", "to", "and") and context.recent(4) & _SERIES
+    if is_heading or is_continued or context.previous().lower() in _SERIES:
+        return cardinal(int(match[1]), context.british)
+    return None
 
 
 @rule(r"1-(8\d\d)-(?=[A-Z]{2})")
@@ -122,7 +141,6 @@ def label(match: re.Match[str], context: Context) -> str | None:
         or is_video
         or is_flight
         or (match[0] == "401" and rest[:3].lower().lstrip("(")[:1] == "k")
-        or re.match(_STREET, rest)
         or context.previous().lower() in _READ_IN_PAIRS
     ):
         return None if _is_counting(match.end(), context) and not in_name else in_pairs(int(match[0]), context.british)
@@ -132,7 +150,7 @@ def label(match: re.Match[str], context: Context) -> str | None:
 @rule(r"\d{1,9}(?:\.(?:\d{1,9}(?!\d)|x\b)){1,8}+")
 def version(match: re.Match[str], context: Context) -> str | None:
     parts = match[0].split(".")
-    if len(parts) == 4 and all(part.isdigit() and int(part) < 256 for part in parts) and len(parts[0]) > 1:
+    if len(parts) == 4 and all(part.isdigit() and len(part) <= 3 for part in parts) and _is_host(parts):
         return " dot ".join(digits(part) if len(part) == 3 else number(part) for part in parts)
     if len(parts) == 2 and parts[1] != "x":
         named = _cue(context) in _VERSIONED or context.behind().isalpha() or _is_product(parts[1], context)
@@ -141,6 +159,11 @@ def version(match: re.Match[str], context: Context) -> str | None:
     elif len(parts[0]) <= 3 and all(len(part) == 3 for part in parts[1:]) and _cue(context) not in _VERSIONED:
         return number(",".join(parts), context.british)  # 1.000.000
     return " point ".join("X" if part == "x" else _version_part(part) for part in parts)
+
+
+def _is_host(parts: list[str]) -> bool:
+    is_in_range = all(int(part) < 256 for part in parts)
+    return len(parts[0]) > 1 and (is_in_range or any(len(part) < 3 for part in parts[1:]))
 
 
 def _is_product(minor: str, context: Context) -> bool:

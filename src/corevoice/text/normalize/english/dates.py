@@ -1,9 +1,9 @@
-"""Dates, years and times of day."""
+"""Dates and times of day."""
 
 import re
 
-from corevoice.text.normalize.english.numerals import cardinal, in_pairs, ordinal, plural, two_digits
-from corevoice.text.normalize.english.rules import DETERMINERS, FUNCTION_WORDS, Context, rule
+from corevoice.text.normalize.english.numerals import cardinal, in_pairs, ordinal, two_digits
+from corevoice.text.normalize.english.rules import FUNCTION_WORDS, Context, rule
 from corevoice.text.normalize.english.units import unit
 from corevoice.text.words import word_set
 
@@ -16,30 +16,15 @@ MONTH_NAMES = {name: name for name in MONTHS} | {name[:3]: name for name in MONT
 DAY_NAMES = {name: name for name in DAYS} | {name[:3]: name for name in DAYS}
 DAY_NAMES |= {"tues": "tuesday", "weds": "wednesday", "thur": "thursday", "thurs": "thursday"}
 
-_DAY = r"(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th|ST|ND|RD|TH)?(?!\w|[.,:]\d|%|°)"
+_DAY = r"(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th|ST|ND|RD|TH|(?<=[23])d)?(?!\w|[.,:]\d|%|°)"
 _DAYS = rf"{_DAY}(?:(?:[-–]| – ){_DAY})?"
-_YEAR_AFTER = r"(?:,? ([12]\d{3})(?![\w%]|[.,]\d))?"
-_MONTH = r"([A-Za-z]{3,9})\b(?:(?<=\b\w{3})\.|(?<=Sept)\.)?"
+_YEAR_AFTER = r"(?:(?:, ?| )([12]\d{3})(?![\w%]|[.,]\d))?"
+_MONTH = r"([A-Za-z]{3,9})\b(?:(?<=\b\w{3})\.|(?<=(?i:sept))\.)?"
 _MERIDIEM = r"(?: ?([AaPp])(?:\. ?[Mm]\b\.?|[Mm]\b))"
-_YEAR_CUES = word_set(
-    """in since until till during year circa copyright before after spring summer autumn fall winter early late mid
-    born died dated established founded class vintage"""
-) | set(MONTHS)
-_WEAK_YEAR_CUES = DETERMINERS | word_set("by from of between to and through for around")
-_COUNT_CUES = word_set(
-    """about approximately nearly almost over under only exactly roughly total totals count score scored equals plus
-    minus times than least most just all reached sold counted add subtract sum answer population are were owe
-    have has had"""
-)
-_COUNTED = word_set("people men women children feet sheep fish staff police more other new square percent per million")
-_AGE_CUES = word_set("the his her their my your our early mid late low high upper lower and or roaring swinging")
+_PART_OF_DAY = r" (?:in the (?:morning|afternoon|evening)|at night|train)\b"
 _RATIO_CUES = word_set("ratio ratios odds scale aspect mix dilute diluted won lost score majority")
 _LENGTH_CUES = word_set(
     "time timer duration lasted lasts took takes finished remaining left elapsed runtime ran lap in"
-)
-_BOOKS = word_set(
-    """genesis exodus leviticus deuteronomy psalm psalms proverbs isaiah matthew mark luke john acts romans
-    corinthians revelation verse"""
 )
 
 
@@ -63,10 +48,33 @@ def _month(written: str, context: Context, has_year: bool) -> str | None:
     return None if is_verb and context.previous().lower() not in ("on", "of", "until", "by", "for") else name
 
 
-@rule(rf"{_MONTH} {_DAYS}{_YEAR_AFTER}(?! ?[ap]\.?m\b)")
+@rule(rf"{_MONTH}(?: |(?<=\.)){_DAYS}{_YEAR_AFTER}(?! ?[ap]\.?m\b)")
 def month_then_day(match: re.Match[str], context: Context) -> str | None:
     month = _month(match[1], context, bool(match[4]))
     return month and _date(month, [match[2], match[3]], match[4], context)
+
+
+@rule(r"([A-Za-z]{3,9})\.?([-–/._])(\d\d?)(?:st|nd|rd|th)?(?:(?:\2|, )(\d{4}|\d\d))?(?![\w%]|[-./]\d)")
+def month_joined_to_day(match: re.Match[str], context: Context) -> str | None:
+    """As in "Jan-15-2020"."""
+    month = _month(match[1], context, bool(match[4]))
+    if not month or not 1 <= int(match[3]) <= 31:
+        return None
+    return _date(month, [match[3]], match[4], context)
+
+
+@rule(r"([A-Za-z]{3,9})[-/]((?:19|20)\d\d)(?![\w%]|[-./]\d)")
+def month_joined_to_year(match: re.Match[str], context: Context) -> str | None:
+    return f"{MONTH_NAMES[match[1].lower()]} {in_pairs(int(match[2]), context.british)}"
+
+
+@rule(r"(\d\d?)(?:st|nd|rd|th)?(?:-([A-Z][A-Za-z]{2,8})|([A-Za-z]{3})(\d{4}|\d\d))(?![\w-])")
+def day_joined_to_month(match: re.Match[str], context: Context) -> str | None:
+    """As in "15-Jan" and "15JAN2020"."""
+    month = MONTH_NAMES.get((match[2] or match[3]).lower())
+    if not month or not 1 <= int(match[1]) <= 31 or context.behind().isalpha():
+        return None
+    return _date(month, [match[1]], match[4], context, day_first=True)
 
 
 @rule(rf"{_DAYS} (?:of )?{_MONTH}{_YEAR_AFTER}")
@@ -84,13 +92,15 @@ def further_day(match: re.Match[str], context: Context) -> str | None:
     return ordinal(int(match[1])) if earlier and earlier[1].lower() in MONTH_NAMES else None
 
 
-@rule(r"(\d{1,4})([-/.])(\d\d?|[A-Za-z]{3})\2(\d{4}|\d\d?)(?:T(?=\d\d:)|(?!\w|\2\d))")
+@rule(r"(\d{1,4})([-/.])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d?)(?:T(?=\d\d:)|(?!\w|\2\d))")
 def numeric_date(match: re.Match[str], context: Context) -> str | None:
     first, separator, middle, last = match.groups()
     if middle.isalpha():
         name = MONTH_NAMES.get(middle.lower())
         day, year = (last, first) if len(first) == 4 else (first, last)
-        return name and _date(name, [day], year, context, day_first=True)
+        if not name or not 1 <= int(day) <= 31:
+            return None
+        return _date(name, [day], year, context, day_first=True)
     if len(first) == 4 and len(last) <= 2:
         year, month, day = first, middle, last
     elif len(first) <= 2 and (len(last) == 4 or (len(last) == 2 and separator == "/")):
@@ -151,8 +161,8 @@ def clock_time(match: re.Match[str], context: Context) -> str | None:
         return None
     minute, previous = int(minutes or 0), context.previous().lower()
     if not meridiem:
-        if (previous in _BOOKS and minutes) or (hour > 24 and not seconds and not context.recent(4) & _LENGTH_CUES):
-            return f"{cardinal(hour)} {'' if previous in _BOOKS else 'to'} {cardinal(minute)}"
+        if hour > 24 and not seconds and not context.recent(4) & _LENGTH_CUES:
+            return f"{cardinal(hour)} to {cardinal(minute)}"
         if not seconds and previous != "at" and (context.recent(4) | {context.word_at(match.end())}) & _RATIO_CUES:
             return None
         is_clock = previous in ("at", "until", "since") or (hour >= 10 and not context.recent(4) & _LENGTH_CUES)
@@ -188,54 +198,13 @@ def _duration(parts: list[tuple[int, str]]) -> str:
 @rule(r"(\d\d?)\.([0-5]\d)(?![\w%°]|\.\d)|([01]\d|2[0-3])([0-5]\d)(?= ?(?:hours|hrs)\b)")
 def other_time(match: re.Match[str], context: Context) -> str | None:
     """The British "at 7.30" and the military "at 0600 hours"."""
-    if context.previous().lower() not in ("at", "until", "by"):
+    time_follows = re.match(_PART_OF_DAY, context.ahead(match.end(), 20))
+    if context.previous().lower() not in ("at", "until", "by") and not time_follows:
         return None
     if match[3]:
         return f"{two_digits(int(match[3]))} {two_digits(int(match[4])) if int(match[4]) else 'hundred'}"
     following = context.word_at(match.end())
-    if not context.british or int(match[1]) > 23 or (following and following not in FUNCTION_WORDS):
+    is_time = time_follows or (context.british and (not following or following in FUNCTION_WORDS))
+    if not is_time or int(match[1]) > 23:
         return None
     return f"{cardinal(int(match[1]))} {two_digits(int(match[2])) if int(match[2]) else _o_clock(match, context)}"
-
-
-@rule(r"(\d{3}0|[1-9]0)'?s\b")
-def decade(match: re.Match[str], context: Context) -> str | None:
-    if len(match[1]) == 2 and context.behind() != "'" and "'" not in match[0]:
-        named = context.word_at(match.end()) in ("music", "style", "rock", "pop", "fashion", "movies", "hits")
-        if not named and context.previous().lower() not in _AGE_CUES and not context.previous().endswith("ties"):
-            return None
-    return plural(in_pairs(int(match[1])))
-
-
-@rule(r"(1\d{3}|20\d\d)(?: ?[-–] ?|/)(1\d{3}|20\d\d|\d\d)(?![\w%°]|[-.,/]\d)")
-def year_range(match: re.Match[str], context: Context) -> str | None:
-    first, second = int(match[1]), int(match[2])
-    if len(match[2]) == 2 and first % 100 >= second > 0 and second <= 12 and "-" in match[0]:
-        return f"{MONTHS[second - 1]} {in_pairs(first, context.british)}"
-    if not is_year(first, match.end(), context) or "=" in context.nearby():
-        return None
-    end = in_pairs(second, context.british) if second > 99 else two_digits(second)
-    return f"{in_pairs(first, context.british)} to {end}"
-
-
-def is_year(value: int, end: int, context: Context) -> bool:
-    """Whether the four digits that end at `end` name a year rather than count something."""
-    previous, following = context.previous().lower(), context.word_at(end)
-    if following in ("AD", "BC", "BCE", "CE") or context.behind(3) == "AD ":
-        return True
-    if not 1000 <= value <= 2199 or (following not in ("in", "") and unit(following) and len(following) > 1):
-        return False
-    is_plural = following.islower() and following[-1] == "s" and not following.endswith(("ss", "us", "is"))
-    counts = following in _COUNTED or (is_plural and following not in FUNCTION_WORDS)
-    modern = 1900 <= value <= 2100
-    if previous in _YEAR_CUES:
-        return not counts or modern or (previous in ("in", "since", "year") and len(context.said) == 1)
-    if counts:
-        return modern and (previous in DETERMINERS or context.previous() == "By")
-    if (
-        previous in _COUNT_CUES
-        or context.recent(4) & {"total", "sum", "count", "score"}
-        or (context.recent(3) & _COUNT_CUES and not modern)
-    ):
-        return False
-    return value >= 1400 or previous in _WEAK_YEAR_CUES

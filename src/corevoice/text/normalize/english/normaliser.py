@@ -9,9 +9,23 @@ from corevoice.text.g2p.scripts import has_greek_word
 from corevoice.text.lexicon import UserLexicon, with_ending
 from corevoice.text.markup import remove_markup
 from corevoice.text.normalize.emoticons import without_emoticons
-from corevoice.text.normalize.english import abbreviations, addresses, capitals, codes, dates, quantities, symbols
-from corevoice.text.normalize.english.rules import Context, Rule
-from corevoice.text.normalize.english.units import CURRENCIES
+from corevoice.text.normalize.english import (
+    abbreviations,
+    addresses,
+    capitals,
+    codes,
+    dates,
+    old_money,
+    quantities,
+    roman,
+    scripture,
+    streets,
+    symbols,
+    years,
+)
+from corevoice.text.normalize.english.note_marks import remove_note_marks
+from corevoice.text.normalize.english.rules import Context, Rule, is_word
+from corevoice.text.normalize.english.units import CURRENCIES, UNITS
 from corevoice.text.words import Word
 
 # A word that is plainly only a word: it has a vowel, no inner capital, and nothing attached that a rule could want.
@@ -23,29 +37,41 @@ _WORD = re.compile(
     f"{_LETTER}(?:{_LETTER}|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u0e31-\u0e4e]|'(?={_LETTER}))*"
 )
 _HYPHENATED = re.compile(r"[A-Za-z][a-z]{0,24}(?:-[A-Za-z][a-z]{0,24}){1,4}(?![\w'-])")
-_IN_ADDRESS = re.compile(r"[\w+'-]{1,64}+[.@:][\w/\\]")
+_IN_ADDRESS = re.compile(r"[\w+&'-]{1,64}+[.@:][\w/\\]")
 
 _ADDRESS_RULES = (addresses.url, addresses.email, addresses.host_or_file, addresses.path)
 _FRACTION_RULES = (quantities.fraction_of_unit, quantities.fractional)
 # The first with an expansion wins, so the more particular come first.
 _NUMBER_RULES = (
-    codes.hexadecimal,
-    *(dates.numeric_date, codes.freephone, codes.grouped_digits, quantities.spaced_thousands, dates.day_then_month),
-    *(dates.clock_time, dates.other_time, dates.short_date, dates.month_and_year, quantities.multitudes, dates.decade),
-    *(dates.year_range, codes.version, codes.code, quantities.nth, codes.label, quantities.money_after),
-    *(quantities.rating, *_FRACTION_RULES, quantities.feet_and_inches, quantities.resolution, quantities.scientific),
-    *(quantities.measurement, dates.further_day, quantities.plain_number),
+    *(codes.hexadecimal, dates.numeric_date, dates.day_joined_to_month, codes.freephone, codes.grouped_digits),
+    *(scripture.numbered_book, scripture.chapter_and_verse, years.year_of_an_era, codes.padded_number),
+    *(quantities.spaced_thousands, dates.day_then_month, streets.house_number, dates.clock_time, dates.other_time),
+    *(quantities.multitudes, quantities.older_nth, old_money.with_letters, old_money.with_stroke, dates.short_date),
+    *(dates.month_and_year, years.decade, years.year_range, codes.version, codes.code, quantities.nth, codes.label),
+    *(quantities.money_after, quantities.rating, quantities.other_slashes, *_FRACTION_RULES),
+    *(quantities.feet_and_inches, quantities.resolution, quantities.scientific, quantities.measurement),
+    *(dates.further_day, quantities.plain_number),
 )
+_MONEY_RULES = (old_money.with_letters, old_money.in_columns, quantities.money, quantities.negative_money)
+_MONTH_RULES = (dates.month_then_day, dates.month_joined_to_day, dates.month_joined_to_year)
 _ABBREVIATION_RULES = (abbreviations.phrase, abbreviations.saint_or_street, abbreviations.shortened)
 _SYMBOL_RULES = symbols.RULES | {
     "/": (quantities.per_unit, addresses.path, symbols.slash),
     "~": (addresses.path, symbols.tilde),
-    "+": (codes.grouped_digits, symbols.operator),
-    "(": (codes.grouped_digits,),
+    "&": (abbreviations.older_et_cetera, symbols.operator),
 }
 _CURRENCY_CODES = {name.rstrip("$") for name in CURRENCIES}
 _CALENDAR = dates.MONTH_NAMES | dates.DAY_NAMES
-_NOT_ORDINARY = (abbreviations.STARTS - {"and"}) | _CALENDAR.keys() | capitals.LOOK_LIKE_WORDS
+_SHORT_NAMES = streets.SHORT_KINDS | streets.OLDER_STATES | scripture.SHORT_BOOKS
+_NOT_ORDINARY = frozenset(
+    (abbreviations.STARTS - {"and"})
+    | abbreviations.IN_REFERENCES
+    | _CALENDAR.keys()
+    | capitals.SPELLED_IN_ANY_CASE
+    | roman.IN_LOWER_CASE
+    | {name.lower() for name in _SHORT_NAMES}
+    | {"ist", "ind", "bce"}
+)
 
 
 def normalised_words(text: str, british: bool = False, lexicon: UserLexicon | None = None) -> list[Word]:
@@ -53,6 +79,7 @@ def normalised_words(text: str, british: bool = False, lexicon: UserLexicon | No
     source = AlignedText.of(text)
     if not text.isascii():
         symbols.name_pictures(source)
+        remove_note_marks(source)
     remove_markup(source, lexicon)
     return _Normaliser(source, british).words()
 
@@ -98,9 +125,11 @@ class _Normaliser:
         if character == ".":
             return self._stop(index)
         if character in CURRENCIES:
-            end = self._try((quantities.money, quantities.negative_money), numeric=True)
+            end = self._try(_MONEY_RULES, numeric=True)
         elif character.isnumeric() and character not in _SYMBOL_RULES:
-            end = self._try(_FRACTION_RULES, numeric=True)
+            end = self._try((old_money.with_letters, *_FRACTION_RULES), numeric=True)
+        elif character in "(+":
+            end = self._try((codes.grouped_digits,), numeric=True) or self._try(_SYMBOL_RULES.get(character, ()))
         else:
             end = self._try(_SYMBOL_RULES.get(character, ()))
         return end or self._sign(character, index)
@@ -137,14 +166,16 @@ class _Normaliser:
         found = 0
         if written in _CURRENCY_CODES:
             found = self._try((quantities.money,), numeric=True)
+        if written == "L":
+            found = self._try((old_money.with_letters,), numeric=True)
         if not found and lower in dates.MONTH_NAMES:
-            found = self._try((dates.month_then_day,), numeric=True)
+            found = self._try(_MONTH_RULES, numeric=True)
         if not found:
             found = self._try(self._word_rules(written, lower, end))
         if found:
             return found
         whole = _HYPHENATED.match(self.text, index)
-        if whole and capitals.is_word(whole[0].lower()):
+        if whole and is_word(whole[0].lower()):
             written, end = whole[0], whole.end()
             self.output.add(written, index, end)
             return end
@@ -158,10 +189,31 @@ class _Normaliser:
 
     def _word_rules(self, written: str, lower: str, end: int) -> list[Rule]:
         rules: list[Rule] = []
+        following = self.text[end : end + 1]
+        if written in streets.STATES:
+            rules.append(streets.state_and_zip_code)
+        if written in streets.OLDER_STATES:
+            rules.append(streets.older_state)
+        if written in streets.SHORT_KINDS:
+            rules.append(streets.kind_of_street)
+        if written in scripture.SHORT_BOOKS:
+            rules.append(scripture.short_book)
+        if lower in ("a", "b", "c", "ad", "ah", "bc", "ce", "bce") and not (lower == "a" and following == " "):
+            rules.append(years.era)
+        if written[0] in "IVXLCDM" and written[1:2] in "IVXLCDM'snrt":
+            rules += (scripture.numbered_book, roman.with_ordinal_ending, roman.in_capitals)
+        if written in roman.IN_LOWER_CASE:
+            rules.append(roman.in_lower_case)
+        if written in UNITS:
+            rules.append(quantities.unit_without_number)
+        if following == "-":
+            rules.append(capitals.hyphenated_sound)
+        if lower in abbreviations.IN_REFERENCES or lower.startswith("th'"):
+            rules.append(abbreviations.in_older_prose)
         if lower in _CALENDAR:
             rules.append(dates.short_name)
         if written.isupper() and not written.strip("NSEWI"):
-            rules += (abbreviations.world_war, abbreviations.compass_point)
+            rules += (abbreviations.world_war, streets.direction, abbreviations.compass_point)
         if written == "N":
             rules.append(abbreviations.numero)
         if written == "M":
@@ -170,7 +222,6 @@ class _Normaliser:
             rules.append(abbreviations.version_prefix)
         if lower == "x":
             rules.append(symbols.times)
-        following = self.text[end : end + 1]
         if lower in abbreviations.STARTS and not (lower in ("a", "i") and following == " "):
             rules += _ABBREVIATION_RULES
         if len(written) <= 2 and following in (".", "&"):
@@ -186,9 +237,19 @@ class _Normaliser:
                 return end
         if following.isdigit() and self.context.behind().isalnum():
             self._say("point", index, index + 1)
-        else:
+        elif not self._only_shortens(index):
             self.output.mark(".", index)
         return index + 1
+
+    def _only_shortens(self, index: int) -> bool:
+        """Whether this stop ends an abbreviation and not the sentence, as in "per cent. of" and "Hist., 4"."""
+        rest, last = self.text[index + 1 : index + 3], self.context.previous()
+        if not self.context.behind().isalpha():
+            return False
+        if rest[:1] in (",", ";"):
+            return True
+        goes_on = rest[:1] == " " and rest[1:].islower()
+        return goes_on and (last == "cent" or len(last) == 1 or not is_word(last.lower()))
 
     def _sign(self, character: str, index: int) -> int:
         before, after = self.context.behind(), self.text[index + 1 : index + 2]

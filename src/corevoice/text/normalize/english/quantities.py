@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 from corevoice.text.normalize.english.codes import LABELS
-from corevoice.text.normalize.english.dates import is_year
 from corevoice.text.normalize.english.numerals import NUMBER, cardinal, fraction, in_pairs, number, ordinal, plural
 from corevoice.text.normalize.english.rules import DETERMINERS, FUNCTION_WORDS, Context, rule
 from corevoice.text.normalize.english.units import CURRENCIES, PERIODS, SCALES, UNITS, inflected, unit
+from corevoice.text.normalize.english.years import is_year
 from corevoice.text.words import word_set
 
 _CURRENCY = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
@@ -20,10 +20,10 @@ _SYMBOL = (
 _VULGAR = "[¼-¾⅐-⅞]"
 _FRACTION = (
     rf"(?:(\d{{1,4}})(?:[ -]|(?={_VULGAR})))?"
-    rf"(?:({_VULGAR})|(\d{{1,4}})/(\d{{1,4}})(?:(st|nd|rd|th)s?\b)?(?![\d/]|[.,]\d))"
+    rf"(?:({_VULGAR})|(\d{{1,4}})/(\d{{1,4}})(?:(?i:(st|nd|rd|th)s?)\b)?(?![\d/]|[.,]\d))"
 )
 # The stop after a shortened unit, where the sentence goes on.
-_STOP = r"(?:(?<=ft|in|lb|bs|oz|ec|hr|rs|ns|mi|yd|sp|al|qt|yr|mo|wk)\.(?= [a-z\d(]|,))"
+_STOP = r"(?:(?<=ft|in|lb|bs|oz|ec|hr|rs|ns|mi|yd|ds|sp|al|qt|yr|mo|wk|eg|gs|wt|ts|fr|ls)\.(?= [a-z\d(]|,))"
 _PAST_TENSES = word_set("went came gave took made got goes covers buys includes paid spent lost")
 _COUNTED_OFF = word_set("page step part slide question episode")
 _DESCRIBED = word_set(
@@ -103,14 +103,15 @@ def _money(currency: str, amount: str, scale: str | None, single: bool, context:
 def feet_and_inches(match: re.Match[str], context: Context) -> str | None:
     if context.behind().isalpha() and context.behind() != "x":
         return None
-    if match[1] and context.behind(2).strip()[-1:] in ("°", "º"):
+    after_degrees = context.previous() in ("degree", "degrees")
+    if match[1] and after_degrees:
         return f"{number(match[1])} minutes {number(match[2])} seconds"
     if match[1]:
         return f"{number(match[1])} foot {number(match[2])}"
     if re.search(rf"(?<![\w.,!?]){match[4][0]}[^{match[4][0]}]*\Z", context.behind(300)):
         return None  # the end of a quotation
     symbol = "ft" if match[4] == "'" else "in"
-    name = "minute~" if "°" in context.behind(2) else UNITS[symbol]
+    name = "minute~" if after_degrees and symbol == "ft" else UNITS[symbol]
     return f"{number(match[3])} {inflected(name, match[3] == '1' or _describes(match.end(), context))}"
 
 
@@ -144,6 +145,12 @@ def _unit(match: re.Match[str], context: Context) -> str | None:
     continues = context.text[end : end + 1].isdigit()
     if labelled or (continues and symbol not in "hmd") or (gap and following.istitle() and symbol in "ANWCFJKLV"):
         return None
+    if re.match(r"\.[A-Z]| (?:major|minor|sharp|flat)\b", context.text[end : end + 7]):  # initials, or a key
+        return None
+    if gap == "-" and symbol.isupper() and (not following or following in FUNCTION_WORDS):  # "133-A"
+        return None
+    if re.search(r"[A-Za-z]-\Z", context.behind(2)) and not context.previous().islower():  # "F-4s"
+        return None
     if symbol == "A" and following.endswith("s") and following not in FUNCTION_WORDS:  # "3 A grades"
         return None
     if symbol == "c" and not gap and len(amount) <= 2:
@@ -176,6 +183,20 @@ def per_unit(match: re.Match[str], context: Context) -> str | None:
         if not is_period or not re.search(r"\d \w+\Z", context.behind(20)):
             return None
     return f"per {'hundred' if match[1] else ''} {inflected(name, not match[1], context.british)}"
+
+
+@rule(rf"({_SYMBOL})(?!\w)")
+def unit_without_number(match: re.Match[str], context: Context) -> str | None:
+    """After a power or "per", or squared: "10³ km", "per kg", "in m²"."""
+    name, symbol = unit(match[1]), match[1]
+    if name is None or symbol in ("in", "A", "st", "Ah"):
+        return None
+    is_per = context.previous().lower() == "per"
+    after_power = re.search(r"\d(?:−?[⁰¹²³⁴-⁹]+|\^[-−]?\d+) \Z", context.behind(8))
+    is_area = symbol[-1] in "²³" and (len(symbol) > 2 or context.previous() in ("in", "of", "per"))
+    if after_power or is_area or (is_per and len(symbol) > 1):
+        return inflected(name, is_per, context.british)
+    return None
 
 
 def _fraction_parts(match: re.Match[str], context: Context, following: str) -> tuple[int, int, bool]:
@@ -253,6 +274,26 @@ def nth(match: re.Match[str], context: Context) -> str | None:
     if match[2] == "st" and (value % 10 != 1 or value == 11) and context.british:
         return None  # stone
     return ordinal(value, context.british) + match[3].lower()
+
+
+@rule(r"(\d{0,2}[23])d\b(?:\.(?= [a-z]|,))?")
+def older_nth(match: re.Match[str], context: Context) -> str | None:
+    """Older books write "the 2d of May" and "the 23d Regiment"."""
+    following, value = context.word_at(match.end()), int(match[1])
+    is_counted = following in ("of", "day", "inst", "instant", "ult", "century") or following.istitle()
+    is_ordinal = context.previous().lower() == "the" and (is_counted or value > 20 or not following)
+    if value % 100 in (12, 13) or not (is_ordinal or following in ("ed", "edition", "series")):
+        return None
+    return ordinal(value, context.british)
+
+
+@rule(r"(\d{1,9})/(\d{1,9})(?:/(\d{1,9}))?(?![\w/]|[.,]\d)")
+def other_slashes(match: re.Match[str], context: Context) -> str | None:
+    """What is neither a date nor a small fraction: "12639/12640", "31/31/100"."""
+    parts = [number(part, context.british) for part in match.groups() if part]
+    if match[3]:
+        return " slash ".join(parts)
+    return " over ".join(parts) if max(len(match[1]), len(match[2])) > 4 and "=" not in context.nearby() else None
 
 
 @rule(rf"({NUMBER})[eE]([-+−]?)(\d{{1,3}})\b")

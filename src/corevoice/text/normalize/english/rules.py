@@ -26,6 +26,18 @@ FUNCTION_WORDS = word_set(
 DETERMINERS = word_set("a an the this that my your his her its our their each every another")
 
 
+def is_word(lowercase: str) -> bool:
+    from corevoice.text.g2p import english
+
+    return english.is_word(lowercase)
+
+
+def is_name(capitalised: str) -> bool:
+    from corevoice.text.g2p import english
+
+    return english.is_name(capitalised)
+
+
 @dataclass(slots=True)
 class Context:
     """What a rule can see: the sentence, the index reached in it, and the words given so far."""
@@ -47,6 +59,9 @@ class Context:
 
     def behind(self, count: int = 1) -> str:
         return self.text[max(self.index - count, 0) : self.index]
+
+    def ahead(self, index: int, count: int) -> str:
+        return self.text[index : index + count]
 
     def nearby(self) -> str:
         return self.text[max(self.index - 60, 0) : self.index + 60]

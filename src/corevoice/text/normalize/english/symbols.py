@@ -19,6 +19,7 @@ _NAMES = table(
 )
 _NAMES |= {"=": "equals", "<": "less than", ">": "greater than"}
 _OPERATORS = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "=", "->": "→", "=>": "→", "+/-": "±", "+-": "±", "&&": "&"}
+_SERIAL = r"\d+-(?:\d|[A-Za-z]{1,2}-[A-Za-z\d]\b|[A-Z]s?\b(?! [a-z]))"  # what follows the first dash of "1-413-b-5"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
@@ -64,7 +65,7 @@ def dash_before_number(match: re.Match[str], context: Context) -> str | None:
         if match[0] == "−" or (is_sum and (spaced_before or "=" in context.nearby())):
             return "minus"
         rest = context.text[match.end() : match.end() + 12]
-        chained = re.search(r"(?:[A-Za-z]|\d-)\d+\Z", context.behind(12)) or re.match(r"\d+-\d", rest)
+        chained = re.search(r"(?:[A-Za-z]|\d-|\b[A-Za-z]-)\d+\Z", context.behind(12)) or re.match(_SERIAL, rest)
         return "," if chained and ":" not in context.behind(4) else "to"
     if match[0] == "−" or (not spaced_after and not context.behind().isalnum() and context.behind() not in (")", "%")):
         return "minus"
@@ -117,7 +118,7 @@ def hash_sign(match: re.Match[str], context: Context) -> str | None:
         return "sharp"
     if re.match(r" ?\d+\b| of", rest):
         return "" if context.previous().lower() == "number" else "number"
-    return "hash" if re.match(r"\W|\Z|[\dA-Fa-f]{6}\b", rest) else "hashtag"
+    return "hash" if context.behind().isalpha() or re.match(r"\W|\Z|[\dA-Fa-f]{6}\b", rest) else "hashtag"
 
 
 @rule(r"~(?= ?[-$£€¥₹]?\d)")
@@ -131,9 +132,9 @@ def tilde(match: re.Match[str], context: Context) -> str | None:
 def power(match: re.Match[str], context: Context) -> str | None:
     exponent = (match[2] or match[3] or "").translate(_RAISED)
     negative = bool(match[1]) or context.behind() == "−"
-    has_base = context.number_end == context.index or re.search(r"\)\Z|\b\w\w?\Z", context.behind(3))
-    if match[3] and not negative and not has_base:
-        return number(exponent)  # a footnote
+    is_charge = match[3] and re.match(r"[+−](?![ \w])|[+−] [a-z]{2}", context.text[match.end() : match.end() + 4])
+    if match[3] and not negative and (is_charge or context.behind() in ("", " ", "(", "/")):
+        return number(exponent)  # of an ion or an isotope, or at the head of a note
     if exponent in ("2", "3") and not negative:
         return "squared" if exponent == "2" else "cubed"
     return f"to the power of {'minus' if match[1] else ''} {number(exponent) if exponent else ''}"
@@ -152,6 +153,11 @@ def operator(match: re.Match[str], context: Context) -> str | None:
 @rule(r"(?<![^ ])(?:[:;]-?[)(DP]|<3)(?![\w.%°]| [a-z])|={3,}|[<>]{2,}|<(?=/?[A-Za-z]{2})|(?<=[A-Za-z/]{2})>(?! ?\d)")
 def decoration(match: re.Match[str], context: Context) -> str | None:
     return ""
+
+
+@rule(r">")
+def end_of_tag(match: re.Match[str], context: Context) -> str | None:
+    return "" if re.search(r"<[A-Za-z]{2,}(?:=|(?: [\w-]+=))[^<> ]*\Z", context.behind(60)) else None
 
 
 @rule(r"[°º] ?([CF])\b")
@@ -195,7 +201,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
     "×": (times,),
     **dict.fromkeys("°º", (temperature_scale,)),
     "*": (star_key,),
-    **dict.fromkeys("<>=", (decoration, menu_step, operator)),
+    **dict.fromkeys("<>=", (decoration, end_of_tag, menu_step, operator)),
     **dict.fromkeys("!+&", (operator,)),
     **dict.fromkeys("^⁰¹²³⁴⁵⁶⁷⁸⁹", (power,)),
 }

@@ -4,7 +4,8 @@ from corevoice.text.normalize.english.rules import table
 
 UNITS = table(
     """%=percent; ‰=per mille; °=degree~; °C=degree~ celsius; °F=degree~ fahrenheit; °K=degree~ kelvin;
-    °N=degree~ north; °S=degree~ south; °E=degree~ east; °W=degree~ west; deg=degree~; C=degree~ celsius;
+    °N=degree~ north; °S=degree~ south; °E=degree~ east; °W=degree~ west; deg=degree~; degs=degree~;
+    C=degree~ celsius;
     F=degree~ fahrenheit; K=kelvin; ¢=cent~; p=penny|pence;
     km=kilometer~; m=meter~; cm=centimeter~; mm=millimeter~; μm=micrometer~; nm=nanometer~; mi=mile~; yd=yard~;
     yds=yard~; ft=foot|feet; in=inch|inches; ha=hectare~; px=pixel~; pt=point~; pts=point~; nmi=nautical mile~;
@@ -29,7 +30,9 @@ UNITS = table(
     J=joule~; kJ=kilojoule~; MJ=megajoule~; cal=calorie~; kcal=kilocalorie~; eV=electron volt~; N=newton~;
     kN=kilonewton~; Nm=newton meter~; Pa=pascal~; hPa=hectopascal~; kPa=kilopascal~; MPa=megapascal~; mbar=millibar~;
     atm=atmosphere~; psi=pound~ per square inch; mmHg=millimeter~ of mercury; inHg=inch of mercury|inches of mercury;
-    lx=lux; lm=lumen~; ly=light year~; sqft=square foot|square feet; sqm=square meter~"""
+    lx=lux; lm=lumen~; ly=light year~; sqft=square foot|square feet; sqm=square meter~;
+    cwt=hundredweight; ozs=ounce~; gals=gallon~; bbl=barrel~; bbls=barrel~; gns=guinea~; fr=franc~; frs=franc~;
+    cts=cent~; vols=volume~"""
 )
 # Symbols of three letters or more are also typed in the wrong case ("KWH"), and so are a few of two.
 _ANY_CASE = {symbol.lower(): name for symbol, name in UNITS.items() if len(symbol) > 2}
