@@ -238,6 +238,8 @@ def fraction_of_unit(match: re.Match[str], context: Context) -> str | None:
 def fractional(match: re.Match[str], context: Context) -> str | None:
     following = context.word_at(match.end())
     top, bottom, proper = _fraction_parts(match, context, following)
+    if not proper and match[1] and 1 < bottom < 10 and top < 10 and match[0][len(match[1])] == " ":
+        return _fraction(match[1], top, bottom, context) if top > bottom else None  # "3 5/2"
     if not proper:
         link = _slash_word(top, bottom, context)
         return None if match[1] else f"{cardinal(top, context.british)} {link} {cardinal(bottom, context.british)}"

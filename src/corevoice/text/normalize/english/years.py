@@ -39,7 +39,7 @@ def is_year(value: int, end: int, context: Context) -> bool:
     if re.match(_ERA_FOLLOWS, rest) or re.search(rf"\b{_ERA}\.? \Z", context.behind(9)):
         return True
     following = context.word_at(end)
-    if not 1000 <= value <= 2199 or _is_unit(following):
+    if not 1000 <= value <= 2199 or _is_unit(following) or re.match(r" [/*+×÷=] \d", rest):
         return False
     range_end = re.match(_REST_OF_RANGE, rest)
     measure = context.word_at(end + range_end.end()) if range_end else ""
