@@ -33,28 +33,53 @@ _BLOCK = re.compile(
     r"|(?P<item>[-*+•◦▪‣][ \t])|(?P<number>\d{1,3}[.)][ \t])|(?P<quote>>)"
 )
 _UNFINISHED_BLOCK = re.compile(r"(?:[-*_=][-*_= ]{0,202}|#{1,6}|[+•◦▪‣]|`{1,2}|~{1,2}|\d{1,3}[.)]?)\Z")
-_LAST_WORD = re.compile(r"(?:[^\W_]|\.(?!\.)|(?<=\w)['’])*\Z")
+_LAST_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963]|\.(?!\.)|(?<=\w)['’])*\Z")
 _NEXT_WORD = re.compile(r"[\"'“‘(*_]{0,4}(\w{0,16})")
 _AFTER_NAME = re.compile(r"\s[A-Z\d]\w+\s+\Z")
-_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
+_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]|(?:[\u0900-\u0963]{1,4}\.)+[\u0900-\u0963]{1,4}")
 _CLAUSE_END = re.compile(r"(?s:.*)(?:[,;:،](?=\s)|[—，、；：])")
 _WORD_END = re.compile(r"(?s:.*)\S(?=\s)")
 
 
-_NEVER_LAST = word_set("mr mrs ms mx messrs mme mlle sra srta dra e.g i.e vs cf viz z.b")
+# The language is not known here, so no list holds an abbreviation that is a word in another of our languages.
+_NEVER_LAST = word_set(
+    """mr mrs ms mx messrs mme mlle e.g i.e vs cf viz
+    sra sras sres srs srta dra dres dña profa excmo excma exmo exma ilmo gral lcdo pdte avda sto mmes mlles mgr
+    dott dott.ssa prof.ssa sig.ra sig.na sigg avv egr spett cfr hrn frl z.b d.h bzw bspw bzgl evtl ggf inkl zzgl vgl
+    डॉ डा प्रो पं स्व कु मो इंजी"""
+)
 _ABBREVIATIONS = word_set(
     """dr prof st mt ft jr sr rev fr gen col capt lt sgt maj cpl pvt adm cmdr gov sen rep pres hon supt det insp esq
-    ave blvd rd ln hwy apt ste sq inc ltd co corp bros dept univ assn govt approx est al ph.d avg misc dott sig ing
-    jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri mon tbsp tsp oz lb lbs ud uds bzw"""
+    ave blvd rd ln hwy apt ste sq inc ltd co corp bros dept univ assn govt approx est al ph.d avg misc sig ing
+    jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri mon tbsp tsp oz lb lbs
+    ud uds vd vds ee uu lic arq tte mons av pza ctra dpto depto cía hnos aprox ej pág págs tfno sta eng cel pça ltda
+    boul env apr tél geom cav ecc pag pagg dipl chr jh mio mrd tsd std sek abb aufl hrsg mwst str
+    ene abr dic janv févr avr juil déc fev
+    रु रू ई पू कि मी ए बी सी डी एफ जी एच आई जे एल एम एन पी आर एस टी यू वी"""
 )
 _BEFORE_NUMBERS = word_set(
     "rs no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref"
+) | word_set("""núm nro cap arts apdo séc artt num tab nr kap abs bd geb gest okt dez febr नं सं पृ""")
+# German writes an ordinal with a full stop: "am 3. Mai", "ihr 80. Geburtstag".
+_BEFORE_ORDINALS = word_set(
+    """am im vom zum zur beim ins der die das dem den des ein eine einem einen einer eines sein seine seinem seinen
+    seiner seines ihr ihre ihrem ihren ihrer ihres mein meine meinem meinen meiner unser unsere unserem jeden jedem"""
 )
+_AFTER_ORDINALS = word_set(
+    """Januar Jänner Februar März Mai Juni Juli Oktober Dezember Okt Dez Jahrhundert Jahrhunderts Jh Geburtstag Auflage
+    Kapitel Weltkrieg Bundesliga Platz Klasse Etage Teil"""
+)
+_SHARED_MONTHS = word_set("April August September November Jan Feb Apr Aug Sep Sept Nov")  # with English
+_ELIDED_ARTICLE = re.compile("^(?:l|all|dall|dell)['’]")
+_ROMAN = re.compile("[IVXL]{2,}")
+_ORDINAL = re.compile(r"(?:\d{1,3}|[IVX]{1,5}|\d\d?\.\d\d?)\Z")
 _OPENERS = word_set(
     """A After All Also An And Are As At Be Because Before But By Can Did Do Does Don Each Even Every For From He Her
     Here His How However I If In Is It Its Just Let Many Meanwhile Most My Next No Nobody Not Now On Once One Our Please
     See She So Some Still That The Their Then There These They This Those Today We What When Where Which While Who Why
-    With Would Yes Yet You Your"""
+    With Would Yes Yet You Your
+    Aber Am Auch Da Dann Das Der Die Er Es Ich Im Sie Und Wir Elle Elles Ils Je Mais Nous Vous Los Las Pero Por Ela Ele
+    Mas Não Os Non Questo"""
 )
 _TIME_FOLLOWERS = word_set(
     """Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
@@ -241,19 +266,46 @@ class Splitter:
         last = _LAST_WORD.search(self.text, max(index - 24, 0), index)
         assert last
         word = last[0].lower().lstrip("0123456789") if last[0][-1:].isalpha() else last[0]
+        word = _ELIDED_ARTICLE.sub("", word)
         if word in _NEVER_LAST and not (word == "ms" and last[0] != "Ms"):
             return False
+        if last[0] in ("MM", "Hr", "Sr") and not _AFTER_NAME.search(self.text, max(index - 24, 0), index - 2):
+            return False  # not "Bush Sr."
         if word == "dr" and not _AFTER_NAME.search(self.text, max(index - 24, 0), index - 2):  # not "Ocean Dr."
             return False
-        if word in _BEFORE_NUMBERS and first.isdigit():
+        if word.endswith("str") and first.isdigit():  # "Goethestr. 5"
             return False
-        if word in ("a.m", "p.m", "etc"):
+        if word in _BEFORE_NUMBERS and (first.isdigit() or _ROMAN.fullmatch(self._next_word(after))):
+            return False
+        if _ORDINAL.match(last[0]) and self._is_ordinal(last.start(), after):
+            return False
+        if word in ("a.m", "p.m", "etc", "usw", "ecc"):
             upcoming = self._next_word(after)
             return upcoming.istitle() and upcoming not in _TIME_FOLLOWERS
+        if last[0] in ("a", "d", "n", "v") and self._next_word(after, initials=True) in ("C", "Chr"):  # "44 a. C."
+            return False
         is_initial = len(last[0]) == 1 and last[0].isalpha() and self.text[index - 2 : index - 1] != "°"
         if word in _ABBREVIATIONS or _DOTTED.fullmatch(word) or (is_initial and self._is_initial(index)):
             return self._next_word(after) in _OPENERS
         return not first.islower() or self.text[0].islower()
+
+    def _is_ordinal(self, start: int, after: int) -> bool:
+        """Whether the number at `start` is a German ordinal, given the word at `after`."""
+        earlier, previous = ["", "", *self.text[max(start - 24, 0) : start].split()][-2:]
+        upcoming = self._next_word(after)
+        if upcoming in _AFTER_ORDINALS:
+            return True
+        if upcoming in _SHARED_MONTHS and (previous in ("", "ab", "bis", "seit", "und") or previous[-1] in ",.-–"):
+            return True
+        if upcoming[:1].isdigit():  # "3. 5. 1990"
+            return previous.lower() in _BEFORE_ORDINALS or bool(re.fullmatch(r"\d\d?\.", previous))
+        if previous in ("bis", "oder", "und") and _ORDINAL.match(earlier.removesuffix(".")) and earlier[-1] == ".":
+            return upcoming not in _OPENERS
+        is_adjective = previous.islower() and previous.endswith(("e", "en"))  # "des späten 15. Jahrhunderts"
+        if is_adjective and earlier.lower() in _BEFORE_ORDINALS and earlier != "des":
+            return upcoming not in _OPENERS
+        is_english = previous == "am" and (earlier.endswith("I") or earlier[:1].isdigit())
+        return previous.lower().lstrip("(„»") in _BEFORE_ORDINALS and not is_english and upcoming not in _OPENERS
 
     def _is_initial(self, index: int) -> bool:
         """False for the pronoun in "So do I." and the unit in "230 V."."""
@@ -262,10 +314,10 @@ class Splitter:
             return True
         return not before[-1][-1].isdigit() and (self.text[index - 1] != "I" or not before[-1].islower())
 
-    def _next_word(self, index: int) -> str:
+    def _next_word(self, index: int, initials: bool = False) -> str:
         word = _NEXT_WORD.match(self.text, index)
         assert word
-        return "" if self._peek(word.end()) == "." and len(word[1]) == 1 else word[1]
+        return "" if self._peek(word.end()) == "." and len(word[1]) == 1 and not initials else word[1]
 
     def _forced_cut(self) -> tuple[int, bool]:
         window = self.text[: self.scanned + 1]
