@@ -13,6 +13,7 @@ from corevoice.models.piper.config import PiperConfig
 from corevoice.models.piper.frontend import PiperFrontend
 from corevoice.text.g2p import symbols
 from corevoice.text.lexicon import load_lexicon
+from corevoice.text.normalize.language import LANGUAGES
 from corevoice.text.words import phoneme_text, spoken_text
 
 DATA = Path(__file__).parents[1] / "text/data"
@@ -38,7 +39,9 @@ def config(folder, **changes):
 @pytest.mark.parametrize("voice", sorted({vector["voice"] for vector in VECTORS}))
 def test_plain_sentences_are_phonemised_as_piper_does(voice):
     for vector in VECTORS:
-        if vector["voice"] == voice and not vector["text"].startswith(IMPROVED):
+        # We write numbers out, and espeak-ng stresses their words a little otherwise than their digits.
+        is_rewritten = voice[:2] in LANGUAGES and any(map(str.isdigit, vector["text"]))
+        if vector["voice"] == voice and not vector["text"].startswith(IMPROVED) and not is_rewritten:
             expected = {vector["piper_tts"], vector.get("piper_phonemize")}
             if voice == "en-us":  # ours has the newer vowel of "more", and not yet the newer glide
                 expected.add(vector.get("piper_phonemize", "").replace("oːɹ", "ɔːɹ"))

@@ -69,17 +69,17 @@ def test_no_sign_of_a_quantity_is_dropped(reader):
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
-        ("pl", "Jest -5 °C", "Jest minus 5 °C"),
+        ("pl", "Jest -5 °C", "Jest minus 5 stopni Celsjusza"),
         ("ru", "Сегодня −5°", "Сегодня минус 5 градусов"),
-        ("da", "–5 kr", "minus 5 kr"),
+        ("da", "–5 kr", "minus 5 kroner"),
         ("sk", "od -5 do -3", "od mínus 5 do mínus 3"),
         ("tr", "-%5", "eksi %5"),
         ("ru", "₽100, Ту-154", "100 рублей, Ту-154"),
         ("uk", "3,5 і 3-5", "3 кома 5 і 3 5"),
         ("nl", "om 10.30", "om 10.30"),
-        ("fr", "5 - 3 = 2", "5 moins 3 égale 2"),
-        ("es", "$-5 y -.5", "menos 5 dólares y menos 0 punto 5"),
-        ("de", "10⁶", "10 hoch 6"),
+        ("fr", "5 - 3 = 2", "cinq moins trois égale deux"),
+        ("es", "$-5 y -.5", "menos cinco dólares y menos cero punto cinco"),
+        ("de", "10⁶", "zehn hoch sechs"),
         ("de", "Datei > Öffnen", "Datei Öffnen"),
     ],
 )

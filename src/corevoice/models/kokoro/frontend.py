@@ -9,8 +9,8 @@ from corevoice.text.g2p import english, espeak_clauses, phoneme_set, scripts, so
 from corevoice.text.g2p.foreign import pronounce_foreign, with_foreign_in_english, without_strays
 from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
 from corevoice.text.lexicon import UserLexicon
-from corevoice.text.normalize.amounts import normalise_amounts
 from corevoice.text.normalize.english import english_words
+from corevoice.text.normalize.normaliser import normalise
 from corevoice.text.normalize.signs import words_with_minus_signs
 from corevoice.text.words import Word
 
@@ -68,7 +68,7 @@ def _pronounce_with_espeak(words: list[Word], language: str) -> list[Word]:
 
     words = pronounce_foreign(words, scripts.scripts_of(language), accent, language)
     say = espeak_clauses.phonemiser(language, phoneme_set.merge_ties, ties=True)
-    words = without_strays(normalise_amounts(words, language), language)
+    words = without_strays(normalise(words, language), language)
     words = espeak_clauses.audible(words, say, language)
     espeak_clauses.pronounce_clauses(words, say)
     return words

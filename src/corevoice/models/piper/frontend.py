@@ -11,8 +11,8 @@ from corevoice.text.g2p import english, espeak, espeak_clauses, scripts, sounds
 from corevoice.text.g2p.foreign import pronounce_foreign, with_foreign_in_english, without_strays
 from corevoice.text.g2p.symbols import fitted, own_phonemes
 from corevoice.text.lexicon import UserLexicon
-from corevoice.text.normalize.amounts import normalise_amounts
 from corevoice.text.normalize.english import english_words
+from corevoice.text.normalize.normaliser import normalise
 from corevoice.text.normalize.signs import MEANINGFUL, words_with_minus_signs
 from corevoice.text.words import Word
 
@@ -86,7 +86,7 @@ class PiperFrontend:
             self._pronounce_interjections(words)
         else:
             words = pronounce_foreign(words, scripts.scripts_of(self.language), self._accent, self.language)
-            words = without_strays(normalise_amounts(words, self.language), self.language)
+            words = without_strays(normalise(words, self.language), self.language)
         if self.language == "ar" and not any(re.search("[\u064b-\u0652]", word.text) for word in words):
             warn_once("Arabic without vowel marks is often misread. Add them to the text (tashkeel).")
         words = espeak_clauses.audible(words, self._say, self.language)
@@ -112,7 +112,7 @@ class PiperFrontend:
 
     def _spell(self, words: list[Word]) -> list[Word]:
         if not self._english and espeak.has_language(self.language):
-            words = normalise_amounts(words, self.language)
+            words = normalise(words, self.language)
         kept: list[Word] = []
         for word in words:
             word.phonemes = word.phonemes or self._spelling(word)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from corevoice.reporting import warn_once
 from corevoice.text.aligned_text import leave_out
 from corevoice.text.g2p import espeak
+from corevoice.text.g2p.number_words import respell_numbers
 from corevoice.text.g2p.scripts import unreadable
 from corevoice.text.words import Word
 
@@ -122,7 +123,7 @@ def _aligned(expected: list[str], found: list[str]) -> list[int]:
 
 
 def _phonemes(voice: str, convert: Phonemiser, ties: bool, text: str) -> str:
-    found = espeak.phonemise(_OVERLONG.sub(r"\g<0> ", text), voice, ties)
+    found = espeak.phonemise(_OVERLONG.sub(r"\g<0> ", respell_numbers(text, voice)), voice, ties)
     if not found and text.isalpha():  # silent letters on their own, such as the French "ent", are spelled
         found = espeak.phonemise(" ".join(text), voice, ties)
     return convert(" ".join(found))

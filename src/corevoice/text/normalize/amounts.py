@@ -1,130 +1,53 @@
-"""Numbers, money and units put in the order and the words of speech. espeak-ng then spells the whole numbers."""
+"""Whole numbers, decimals and fractions, with their currencies and units."""
 
 import functools
-import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 
-from corevoice.text.aligned_text import AlignedText, reworded
-from corevoice.text.normalize.signs import CURRENCY, MINUS, mark_powers, name_signs
-from corevoice.text.words import Word
+from corevoice.text.aligned_text import AlignedText
+from corevoice.text.normalize import cldr, german
+from corevoice.text.normalize.agreement import counted_gender, following_noun, noun_gender
+from corevoice.text.normalize.context import (
+    LETTER,
+    WORD_END,
+    WORD_START,
+    any_of,
+    apply_rule,
+    is_word,
+    words_after,
+    words_before,
+)
+from corevoice.text.normalize.language import Language, in_gender, noun_forms
+from corevoice.text.normalize.numbers import (
+    NUMBER,
+    Number,
+    parse_number,
+    say_fraction,
+    say_groups,
+    say_mixed,
+    say_number,
+    say_year,
+)
+from corevoice.text.words import word_set
 
-_NUMBER = r"(?<![\d.,])(?:[1-9]\d{0,2}(?: \d{3}(?!\d)){1,4}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
-_LONGEST_NUMBER = 12  # digits; espeak-ng garbles longer ones in some languages
+__all__ = ["CURRENCY_SIGNS", "any_of", "name_currencies", "say_amounts", "say_currency_signs"]
 
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """A counted noun is "what one of it is called, with the numeral|its plural"."""
-
-    decimal_mark: str
-    comma: str
-    point: str
-    minus: str
-    to: str  # between the ends of a range
-    over: str  # between the parts of a fraction
-    of: str  # between millions and their noun
-    scales: str  # a pattern for "million" and the like
-    before_cents: str
-    cents: str
-    currencies: dict[str, str]
-    units: dict[str, str]
-    titles: dict[str, str] = field(default_factory=dict)
-
-
-def _table(signs: str, names: str) -> dict[str, str]:
-    return dict(zip(signs.split(), (name.strip() for name in names.split(",")), strict=True))
-
-
-_CURRENCIES = "$ US$ € £ ¥ ₹ R$"
-_UNITS = "% ° °C °F km/h km m cm mm kg g mg l ml kWh kW km² m² m³"
-
-VOCABULARIES = {
-    "es": Vocabulary(
-        ",", "coma", "punto", "menos", "a", "sobre", "de", "mil millones|millones|millón|billones|billón|mil", "con",
-        "un céntimo|céntimos",
-        _table(_CURRENCIES, """un dólar|dólares, un dólar|dólares, un euro|euros, una libra|libras, un yen|yenes,
-            una rupia|rupias, un real|reales"""),
-        _table(_UNITS, """uno por ciento|por ciento, un grado|grados, un grado Celsius|grados Celsius,
-            un grado Fahrenheit|grados Fahrenheit, un kilómetro por hora|kilómetros por hora, un kilómetro|kilómetros,
-            un metro|metros, un centímetro|centímetros, un milímetro|milímetros, un kilo|kilos, un gramo|gramos,
-            un miligramo|miligramos, un litro|litros, un mililitro|mililitros, un kilovatio hora|kilovatios hora,
-            un kilovatio|kilovatios, un kilómetro cuadrado|kilómetros cuadrados, un metro cuadrado|metros cuadrados,
-            un metro cúbico|metros cúbicos"""),
-        _table("Sr Sra Srta Dr Dra Prof", "señor, señora, señorita, doctor, doctora, profesor"),
-    ),
-    "fr": Vocabulary(
-        ",", "virgule", "point", "moins", "à", "sur", "de", "millions?|milliards?|mille", "",
-        "un centime|centimes",
-        _table(_CURRENCIES, """un dollar|dollars, un dollar|dollars, un euro|euros, une livre|livres, un yen|yens,
-            une roupie|roupies, un réal|réaux"""),
-        _table(_UNITS, """un pour cent|pour cent, un degré|degrés, un degré Celsius|degrés Celsius,
-            un degré Fahrenheit|degrés Fahrenheit, un kilomètre heure|kilomètres heure, un kilomètre|kilomètres,
-            un mètre|mètres, un centimètre|centimètres, un millimètre|millimètres, un kilo|kilos, un gramme|grammes,
-            un milligramme|milligrammes, un litre|litres, un millilitre|millilitres, un kilowattheure|kilowattheures,
-            un kilowatt|kilowatts, un kilomètre carré|kilomètres carrés, un mètre carré|mètres carrés,
-            un mètre cube|mètres cubes"""),
-        _table("M MM Mme Mlle Dr Pr", "monsieur, messieurs, madame, mademoiselle, docteur, professeur"),
-    ),
-    "it": Vocabulary(
-        ",", "virgola", "punto", "meno", "a", "su", "di", "milion[ei]|miliard[oi]|mila", "e",
-        "un centesimo|centesimi",
-        _table(_CURRENCIES, """un dollaro|dollari, un dollaro|dollari, un euro|euro, una sterlina|sterline, uno yen|yen,
-            una rupia|rupie, un real|real"""),
-        # A bare degree sign is left to espeak-ng: Italians also write ordinals with it.
-        _table(_UNITS.replace(" ° ", " "), """uno per cento|per cento, un grado Celsius|gradi Celsius,
-            un grado Fahrenheit|gradi Fahrenheit, un chilometro orario|chilometri orari, un chilometro|chilometri,
-            un metro|metri, un centimetro|centimetri, un millimetro|millimetri, un chilo|chili, un grammo|grammi,
-            un milligrammo|milligrammi, un litro|litri, un millilitro|millilitri, un chilowattora|chilowattora,
-            un chilowatt|chilowatt, un chilometro quadrato|chilometri quadrati, un metro quadrato|metri quadrati,
-            un metro cubo|metri cubi"""),
-        _table("Sig Sig.ra Dott Dott.ssa Prof Avv", "signor, signora, dottor, dottoressa, professor, avvocato"),
-    ),
-    "pt": Vocabulary(
-        ",", "vírgula", "ponto", "menos", "a", "sobre", "de", "[mbt]r?ilh(?:ão|ões)|mil", "e",
-        "um centavo|centavos",
-        _table(_CURRENCIES, """um dólar|dólares, um dólar|dólares, um euro|euros, uma libra|libras, um iene|ienes,
-            uma rupia|rupias, um real|reais"""),
-        _table(_UNITS, """um por cento|por cento, um grau|graus, um grau Celsius|graus Celsius,
-            um grau Fahrenheit|graus Fahrenheit, um quilômetro por hora|quilômetros por hora, um quilômetro|quilômetros,
-            um metro|metros, um centímetro|centímetros, um milímetro|milímetros, um quilo|quilos, um grama|gramas,
-            um miligrama|miligramas, um litro|litros, um mililitro|mililitros, um quilowatt hora|quilowatts hora,
-            um quilowatt|quilowatts, um quilômetro quadrado|quilômetros quadrados, um metro quadrado|metros quadrados,
-            um metro cúbico|metros cúbicos"""),
-        _table("Sr Sra Srta Dr Dra Prof", "senhor, senhora, senhorita, doutor, doutora, professor"),
-    ),
-    "hi": Vocabulary(
-        ".", "दशमलव", "दशमलव", "माइनस", "से", "बटा", "", "ह(?:ज|ज़)ार|लाख|करोड़|अरब", "",
-        "एक पैसा|पैसे",
-        _table(_CURRENCIES, """एक डॉलर|डॉलर, एक डॉलर|डॉलर, एक यूरो|यूरो, एक पाउंड|पाउंड, एक येन|येन, एक रुपया|रुपये,
-            एक रियाल|रियाल"""),
-        {
-            sign: f"एक {name}|{name}"
-            for sign, name in _table(_UNITS, """प्रतिशत, डिग्री, डिग्री सेल्सियस, डिग्री फ़ारेनहाइट, किलोमीटर प्रति घंटा,
-                किलोमीटर, मीटर, सेंटीमीटर, मिलीमीटर, किलो, ग्राम, मिलीग्राम, लीटर, मिलीलीटर, किलोवाट घंटा, किलोवाट,
-                वर्ग किलोमीटर, वर्ग मीटर, घन मीटर""").items()
-        },
-        _table("डॉ प्रो", "डॉक्टर, प्रोफ़ेसर"),
-    ),
+CURRENCY_SIGNS = {
+    "$": "USD", "US$": "USD", "U$S": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "R$": "BRL", "₽": "RUB",
+    "₩": "KRW", "₺": "TRY", "₴": "UAH", "₪": "ILS", "₫": "VND", "฿": "THB", "₦": "NGN", "৳": "BDT", "₡": "CRC",
+    "₲": "PYG", "₱": "PHP", "₧": "ESP", "Mex$": "MXN", "MX$": "MXN", "C$": "CAD", "A$": "AUD", "zł": "PLN",
+}  # fmt: skip
+_UNIT_SPELLINGS = {
+    "km2": "km²", "m2": "m²", "cm2": "cm²", "m3": "m³", "cm3": "cm³", "cc": "cm³", "Km": "km", "Kg": "kg", "KM": "km",
+    "Km/h": "km/h", "km/hr": "km/h", "kmph": "km/h", "mi/h": "mph", "mi/hr": "mph", "L": "l", "mL": "ml", "gr": "g",
+    "KB": "kB", "kwh": "kWh", "KWh": "kWh", "KW": "kW", "hr": "h", "lbs": "lb",
 }  # fmt: skip
 
-# espeak-ng reads "2º" in Spanish, Italian and Portuguese, but spells out the French "2e".
-FRENCH_ORDINALS = """deuxième troisième quatrième cinquième sixième septième huitième neuvième dixième onzième douzième
-    treizième quatorzième quinzième seizième dix-septième dix-huitième dix-neuvième vingtième vingt-et-unième""".split()  # noqa: SIM905
-
-
-def normalise_amounts(words: list[Word], language: str) -> list[Word]:
-    """`language` is an espeak-ng voice. Without a vocabulary for it, the numbers are left to espeak-ng."""
-    family = language.lower().partition("-")[0]
-    if family in VOCABULARIES:
-        _expand_titles(words, VOCABULARIES[family])
-    return reworded(words, functools.partial(_normalise, language=language, family=family))
-
-
-def any_of(signs: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(signs, key=len, reverse=True)))
+# ISO codes that are a currency only in capitals and after a number.
+_ALSO_WORDS = word_set("BOB COP CUP DEM ESP PEN PHP SEK TRY")
+_FRACTION = (
+    r"(?<!\d)(?:(?P<whole>\d{1,4}) )?(?P<numerator>\d{1,18})/(?P<denominator>\d{1,3}(?:\.\d{3}){1,3}|\d{1,18})(?![/\d])"
+)
 
 
 def name_currencies(aligned: AlignedText) -> None:
@@ -134,128 +57,258 @@ def name_currencies(aligned: AlignedText) -> None:
     )
 
 
-def _normalise(aligned: AlignedText, language: str, family: str) -> list[Word]:
-    mark_powers(aligned)
-    aligned.normalise_unicode()
-    aligned.rewrite("٪", "%")
-    aligned.rewrite("٫", ".")
-    aligned.rewrite(rf"(?<!\d)(?<!\d )((?:US|R)?{CURRENCY}) ?{MINUS}(?=\d)", rf"{MINUS}\1")
-    vocabulary = VOCABULARIES.get(family)
-    if vocabulary:
-        if re.search(r"[\d¼-¾⅐-⅞]", aligned.text):
-            _normalise_numbers(aligned, vocabulary, family)
-        aligned.rewrite(any_of(vocabulary.currencies), lambda m: f" {vocabulary.currencies[m[0]].partition('|')[2]} ")
-        name_currencies(aligned)
-    else:
-        aligned.rewrite(rf"([$€£])\s?({_NUMBER})", r"\2 \1")
-    name_signs(aligned, language)
-    aligned.rewrite("[²³]", lambda match: f" {unicodedata.digit(match[0])} ")
-    return aligned.split()
+def say_amounts(text: AlignedText, language: Language) -> None:
+    """Reads every number that is left."""
+    text.rewrite(r"(?<=\d) ?[º°] ?([CFcf]|[Kk])\b", lambda m: " K" if m[1] in "Kk" else f"°{m[1].upper()}")
+    text.rewrite(r"(?<=\d),—(?= ?[€A-Z])", "")  # "10,- €"
+    text.rewrite(r"[¼-¾⅐-⅞]", lambda m: " " + unicodedata.normalize("NFKC", m[0]).replace("⁄", "/"))
+    text.rewrite(r"(?<=\d)  (?=\d/)", " ")
+    apply_rule(text, r"(?<=[\d%°€])(?:[-–]|— )(?=[$€£₹]?(\d+))", _dash, language)
+    apply_rule(text, r"(?<=\d) ?x ?(?=\d)", lambda match, language: language.sign("×"), language)
+    if language.code == "de":
+        apply_rule(text, r"(?<![\d.,])(\d{1,3}0)(ern?)\b", _decade, language)
+    if language.code == "pt":  # the money of Brazil's classics: "1:070$000" is 1,070,000 réis
+        text.rewrite(r"(?<![\d:])(?:(\d{1,4}):)?(\d{1,3})\$(\d{3})\b", r"\1\2\3 réis")
+    apply_rule(text, r"(?<=\d):(?=\d)", lambda match, language: language.ratio, language)
+    apply_rule(text, _pattern(language), _amount, language)
 
 
-def _expand_titles(words: list[Word], vocabulary: Vocabulary) -> None:
-    for word, following in itertools.pairwise(words):
-        is_title = word.text in vocabulary.titles and word.after in ("", ".") and not following.text.islower()
-        if is_title and not word.phonemes and following.text[:1].isalpha() and (word.after or len(word.text) > 2):
-            word.text, word.after = vocabulary.titles[word.text], ""
+def say_currency_signs(text: AlignedText, language: Language) -> None:
+    """Those that stand by no number."""
+    signs = any_of(sign for sign in CURRENCY_SIGNS if not sign.isalpha())
+    apply_rule(text, signs, lambda match, language: _currencies(language)[match[0]][1]["other"], language)
 
 
-def _normalise_numbers(aligned: AlignedText, vocabulary: Vocabulary, family: str) -> None:
-    aligned.rewrite(r"(?<=\d) ?[º°] ?(?=[CF]\b)", "°")
-    aligned.rewrite(r"(?<!\d)(\d*) ?([¼-¾⅐-⅞])", lambda match: _fraction(match, vocabulary))
-    aligned.rewrite(r"(?<![\d/])(\d{1,2})[/⁄](\d{1,2})(?![\d/])", rf"\1 {vocabulary.over} \2")
-    aligned.rewrite(r"\b0?(\d{1,2})/0?(\d{1,2})/(\d{4}|\d\d)\b", r"\1 \2 \3")
-    aligned.rewrite(r"(?<![\d-])([1-9]\d{0,2}|0|[12]\d{3})[-–]([1-9]\d{0,3})(?![\d-])", lambda m: _range(m, vocabulary))
-    aligned.rewrite(rf"(?<!\^){MINUS}", f" {vocabulary.minus} ")
-    if family == "fr":
-        aligned.rewrite(r"\b([01]?\d|2[0-4])(?: ?h ?|:(?=\d\d))([0-5]\d)?\b", _french_time)
-        aligned.rewrite(r"\b1(?:è?res?)\b", "première")
-        aligned.rewrite(r"\b([2-9]|1\d|2[01])(?:e|[èe]me)s?\b", lambda match: FRENCH_ORDINALS[int(match[1]) - 2])
-    elif family == "it":
-        aligned.rewrite(r"(?i)(\b(?:il|al|del|dal|nel|sul) \d+)°(?= [a-z])", r"\1º")
-    elif family == "pt":
-        aligned.rewrite(r"\b0?(1?\d|2[0-4])h([0-5]\d)?\b", _portuguese_time)
+@functools.cache
+def _currencies(language: Language) -> dict[str, tuple[str, cldr.Forms]]:
+    """The ISO code and the name, for each way to write a currency."""
+    names = language.names
+    found = {code: (code, forms) for code, forms in names.currencies.items()}
+    for sign, code in (CURRENCY_SIGNS | language.currency_symbols).items():
+        if code in language.nouns:
+            found[sign] = (code, noun_forms(language.nouns[code]))
+        else:
+            found[sign] = (code, names.short_currencies.get(code) or {"other": code})
+    for sign in list(found):
+        if (len(sign) > 2 and sign not in _ALSO_WORDS) or "$" in sign:
+            found.setdefault(sign.lower(), found[sign])
+    # "12,50 euros" has cents too.
+    for sign in ("$", "€", "£", "R$", "₹"):
+        found.setdefault(found[sign][1]["other"], found[sign])
+    return found
 
-    currency, unit = any_of(vocabulary.currencies), any_of(vocabulary.units)
-    aligned.rewrite(
-        rf"(?:(?P<sign>{currency}) ?)?(?P<number>{_NUMBER})(?: (?P<scale>{vocabulary.scales})(?!\w))?"
-        rf"(?(sign)|(?: ?(?:d[ei] )?(?P<currency>{currency})| ?(?P<unit>{unit})(?![\w'’]))?)",
-        lambda match: _amount(match, vocabulary),
+
+@functools.cache
+def _units(language: Language) -> dict[str, cldr.Forms]:
+    units = {}
+    for symbol, patterns in language.names.units.items():
+        units[symbol] = {category: form.format("").strip().replace("’", "'") for category, form in patterns.items()}
+    for symbol, noun in language.nouns.items():
+        if symbol not in language.names.currencies:
+            units[symbol] = noun_forms(noun)
+    for spelling, symbol in (_UNIT_SPELLINGS | language.unit_symbols).items():
+        if symbol in units:
+            units[spelling] = units[symbol]
+    return units
+
+
+@functools.cache
+def _scales(language: Language) -> dict[str, str]:
+    lower_case = {written.lower(): scale for written, scale in language.scales.items() if len(written) > 4}
+    return lower_case | language.scales
+
+
+@functools.cache
+def _pattern(language: Language) -> str:
+    currencies, units = _currencies(language), any_of(_units(language))
+    names = {forms["other"] for _, forms in currencies.values()}
+    leading = any_of(currencies.keys() - names - _ALSO_WORDS - {"F"})
+    return (
+        rf"(?:(?:{WORD_START}|(?!\w))(?P<sign>{leading}) ?|(?<={LETTER})-)?(?:{_FRACTION}|(?P<number>{NUMBER}))"
+        rf"(?: ?(?P<scale>{any_of(_scales(language))}){WORD_END})?"
+        rf"(?(sign)(?: (?P<code>{any_of(language.names.currencies)})\b)?"
+        rf"|(?: ?(?:d[ei] |d')?(?P<currency>{any_of(currencies)})(?:(?<!{LETTER})|{WORD_END})"
+        rf"| ?(?P<unit>{units})(?:(?<=[%‰°])|{WORD_END}))?)"
+        rf"(?: ?/ ?(?P<per>{units}){WORD_END})?(?P<hyphen>-(?=\w))?"
     )
 
 
-def _fraction(match: re.Match[str], vocabulary: Vocabulary) -> str:
-    digits = {"¼": "25", "½": "5", "¾": "75"}.get(match[2])
-    if digits:
-        return f" {match[1] or 0}{vocabulary.decimal_mark}{digits}"
-    return f" {match[1]} {unicodedata.normalize('NFKC', match[2])}"
+def _dash(match: re.Match[str], language: Language) -> str | None:
+    """Between two numbers it is a range if they rise, and otherwise a score or a code."""
+    behind = match.string[max(match.start() - 20, 0) : match.start()]
+    start = re.search(r"(?<![-\d])(\d{1,12})(?:([.,])\d{1,3})?\D{0,2}\Z", behind)
+    end = match[1]
+    is_chain = not start or re.match(r"\d+[-–]\d", match.string[match.end() : match.end() + 20])
+    if start and not is_chain and len(end) <= 12:
+        last = start[1][:2] + end if (len(start[1]), len(end)) == (4, 2) else end  # "1914-18"
+        is_amount = start[2] or not match.string[match.start() - 1].isdigit()
+        if int(start[1]) < int(last) or is_amount:
+            return language.to
+    return None if match[0] == "— " else ""
 
 
-def _range(match: re.Match[str], vocabulary: Vocabulary) -> str:
-    is_range = int(match[1]) < int(match[2]) and (len(match[1]), len(match[2])) != (3, 4)  # or a telephone number
-    return f"{match[1]} {vocabulary.to} {match[2]}" if is_range else match[0]
+def _decade(match: re.Match[str], language: Language) -> str:
+    return say_year(int(match[1]), language) + match[2]
 
 
-def _french_time(match: re.Match[str]) -> str:
-    hours = {1: "une heure", 21: "vingt et une heures"}.get(int(match[1]), f"{int(match[1])} heures")
-    return f"{hours} {int(match[2] or 0) or ''} "
+def _amount(match: re.Match[str], language: Language) -> str:
+    sign = match["code"] or match["sign"] or match["currency"]
+    code, noun = _currencies(language)[sign] if sign else ("", None)
+    unread = ""
+    if match["unit"] and _is_unit(match, language):
+        noun = _units(language)[match["unit"]]
+    elif match["unit"]:
+        unread = match["unit"]
+
+    if match["numerator"]:
+        words = _fraction(match, noun, language)
+    else:
+        number = parse_number(
+            match["number"], language.decimal_mark, is_money=bool(match["sign"]) and not match["scale"]
+        )
+        if number is None:
+            words = " ".join(
+                [say_groups(match["number"], language), match["scale"] or "", noun["other"] if noun else ""]
+            )
+        elif match["scale"]:
+            words = _with_scale(number, match, noun, language)
+        elif noun:
+            words = _money(number, code, noun, match, language) or _counted(number, noun, match, language)
+        else:
+            words = _bare(number, match, language)
+    if match["per"]:
+        per = _units(language)[match["per"]]
+        unread += f" {language.per} {per.get('one', per['other'])}"
+    return " ".join(f"{words} {unread}".split())
 
 
-def _portuguese_time(match: re.Match[str]) -> str:
-    hours = {"1": "uma hora", "2": "duas horas"}.get(match[1], f"{match[1]} horas")
-    return f"{hours} e {int(match[2])}" if int(match[2] or 0) else hours
+def _is_unit(match: re.Match[str], language: Language) -> bool:
+    """False where the symbol is rather a word, as in "en 2020 ha subido", or a letter, as in "4K" and "los 80s"."""
+    unit, following = match["unit"], words_after(match)[0]
+    touches = match.string[match.start("unit") - 1] != " "
+    if touches and (unit in ("A", "K", "d") or (unit == "s" and match[0].endswith("0s"))):
+        return False
+    if match["hyphen"] and len(unit) == 1 and unit.isalpha():
+        return False
+    if unit.lower() in language.function_words or unit in ("A", "K", "L"):
+        return not following[:1].isalnum() or following == language.of
+    return True
 
 
-def _amount(match: re.Match[str], vocabulary: Vocabulary) -> str:
-    sign, scale = match["sign"] or match["currency"], match["scale"]
-    noun = vocabulary.currencies[sign] if sign else vocabulary.units.get(match["unit"], "")
-    if not noun and not scale and match["number"].isdigit() and len(match["number"]) <= _LONGEST_NUMBER:
-        return match[0]  # it may be part of "2º" or "10:30", which espeak-ng reads
-    whole, mark, fraction = _parts(match["number"], vocabulary.decimal_mark, money=bool(sign) and not scale)
-    if sign and not scale and 0 < len(fraction) <= 2:
-        cents = str(int(fraction.ljust(2, "0")))
-        if cents == "0":
-            return f" {_counted(whole, noun, vocabulary)} "
-        if not whole.strip("0"):
-            return f" {_counted(cents, vocabulary.cents, vocabulary)} "
-        named = sign in ("R$", "₹")  # centavos and paise are said; in Europe the number of cents is enough
-        cents = _counted(cents, vocabulary.cents, vocabulary) if named else cents
-        return f" {_counted(whole, noun, vocabulary)} {vocabulary.before_cents} {cents} "
-    if not fraction and not scale:
-        return f" {_counted(whole, noun, vocabulary)} "
-    said = _counted(whole, "", vocabulary)
-    if fraction:
-        as_number = len(fraction) <= 2 and fraction[0] != "0" and vocabulary.decimal_mark == ","
-        point = vocabulary.comma if mark == "," else vocabulary.point
-        decimals = fraction if as_number else " ".join(fraction)
-        said += f" {point} {decimals}"
-    plural = noun.partition("|")[2]
-    if scale and plural and scale not in ("mil", "mille", "mila"):
-        plural = _of(plural, vocabulary)
-    return f" {said} {scale or ''} {plural} "
+def _counted(number: Number, noun: cldr.Forms, match: re.Match[str], language: Language) -> str:
+    name = cldr.plural_form(noun, number.value, language.code)
+    if name.split()[0] in language.function_words:  # "per cent"
+        return f"{say_number(number, language)} {name}"
+    if number.whole.endswith("000000") and not number.decimals:
+        return f"{say_number(number, language)} {_of(name, language)}"
+    return f"{_agreeing(number, noun_gender(noun.get('one', name), language), name, match, language)} {name}"
 
 
-def _parts(number: str, decimal_mark: str, money: bool) -> tuple[str, str, str]:
-    """The whole part, the decimal mark and the fraction. Texts mix conventions, so the shape decides where it can."""
-    groups, marks = re.split("[.,]", number.replace(" ", "")), re.findall("[.,]", number)
-    if not marks:
-        return groups[0], "", ""
-    thousands = len(groups[-1]) == 3 and len(groups[0]) <= 3 and groups[0][0] != "0" and len(set(marks)) == 1
-    if thousands and all(len(g) in (2, 3) for g in groups[1:]) and (money or marks != [decimal_mark]):
-        return "".join(groups), "", ""
-    if len(marks) > 1 and len(set(marks)) == 1:  # a version, a date or a list
-        return " ".join(groups), "", ""
-    return "".join(groups[:-1]), marks[-1], groups[-1]
+def _agreeing(number: Number, gender: str, following: str, match: re.Match[str], language: Language) -> str:
+    """The number before the word `following`, which has this gender."""
+    if gender and number == Number("1"):
+        if language.code == "de":
+            return german.one(gender, words_before(match), language)
+        if language.code == "it" and gender == "feminine" and re.match("(?i)[aeiouàèéìòù]", following):
+            return "un'"
+        if language.code == "it" and gender == "masculine" and re.match("(?i)s[^aeiou]|[zxy]|gn|p[sn]", following):
+            return "uno"
+    return say_number(number, language, gender)
 
 
-def _counted(whole: str, noun: str, vocabulary: Vocabulary) -> str:
-    one, _, plural = noun.partition("|")
-    if whole == "1" and one:
-        return one
-    if len(whole) > _LONGEST_NUMBER and whole.isdigit():
-        return f"{' '.join(whole)} {plural}"
-    return f"{whole} {_of(plural, vocabulary) if plural and whole.endswith('000000') else plural}"
+def _of(name: str, language: Language) -> str:
+    if language.code == "fr" and name[0] in "aeiouéh":
+        return f"d'{name}"
+    return f"{language.of} {name}".strip()
 
 
-def _of(plural: str, vocabulary: Vocabulary) -> str:
-    return "d'euros" if (vocabulary.to, plural) == ("à", "euros") else f"{vocabulary.of} {plural}"
+def _with_scale(number: Number, match: re.Match[str], noun: cldr.Forms | None, language: Language) -> str:
+    """As in "5 millones de dólares". A thousand is no noun, so the number before it agrees with what follows."""
+    scale = _scales(language)[match["scale"]]
+    name = noun["other"] if noun else ""
+    if "|" in scale:
+        is_written_out = match["scale"] in scale.split("|")
+        words = _counted(number, noun_forms(match["scale"] if is_written_out else scale), match, language)
+        return f"{words} {_of(name, language)}" if name else words
+    counted = name or following_noun(words_after(match), language)
+    gender = noun_gender(counted, language) if counted and not language.only_one_agrees else ""
+    return f"{say_number(number, language, gender)} {scale} {name}"
+
+
+def _money(number: Number, code: str, noun: cldr.Forms, match: re.Match[str], language: Language) -> str | None:
+    """A sum with cents, in a currency whose cents have a name."""
+    if not code or not 0 < len(number.decimals) <= 2:
+        return None
+    cents = Number(str(int(number.decimals.ljust(2, "0"))))
+    whole = _counted(Number(number.whole), noun, match, language)
+    if cents.whole == "0":
+        return whole
+    if code not in language.cents:
+        return None
+    named_cents = _counted(cents, noun_forms(language.cents[code]), match, language)
+    if not number.whole.strip("0"):
+        return named_cents
+    is_named = language.always_names_cents or len(cents.whole) == 1
+    return language.with_cents.format(whole, named_cents if is_named else say_number(cents, language))
+
+
+def _bare(number: Number, match: re.Match[str], language: Language) -> str:
+    """A number with no currency or unit."""
+    before, after = words_before(match), words_after(match)
+    if match["unit"]:  # it was a word
+        after.insert(0, match["unit"])
+    is_label = before[0].lower() in language.labels
+    is_day = bool(language.months.intersection(word.lower() for word in after[:2]))
+    if (is_label or is_day) and re.fullmatch("0[1-9]", match["number"]):  # "Capítulo 01"
+        number = Number(number.whole[1])
+    if number.decimals or number.is_code:
+        return say_number(number, language)
+    value = int(number.whole)
+    if (language.code, value) == ("de", 1) and match["hyphen"]:
+        return "ein"
+    start, end = match.span("number")
+    neighbours = match.string[start - 1 : start] + match.string[end : end + 1]
+    if any(neighbour.isalpha() or neighbour == "-" for neighbour in neighbours):  # part of a name, such as "A1"
+        return language.cardinal(value)
+    if len(match["number"]) == 4 and 1000 < value < 2100:
+        is_count = (
+            value % 50 == 0 and following_noun(after, language) and before[0].lower() not in language.before_years
+        )
+        has_cue = before[0].lower() in language.before_years | language.months and value % 100
+        if has_cue or (language.years_in_hundreds and not is_count):
+            return say_year(value, language)
+    gender = counted_gender(value, before, after, language)
+    words = _agreeing(number, gender, after[0], match, language)
+    is_millions = number.whole.endswith("000000") and gender and language.of
+    return f"{words} {_of(after[0], language).removesuffix(after[0])}" if is_millions else words
+
+
+def _fraction(match: re.Match[str], noun: cldr.Forms | None, language: Language) -> str:
+    numerator, denominator = int(match["numerator"]), int(match["denominator"].replace(".", ""))
+    after = words_after(match)
+    name = noun.get("one", noun["other"]) if noun else ""
+    if match["scale"]:
+        name = f"{noun_forms(_scales(language)[match['scale']])['one']} {_of(noun['other'], language) if noun else ''}"
+    counted = name or following_noun(after, language)
+    gender = noun_gender(counted, language) if counted else ""
+    whole = say_number(Number(match["whole"]), language) if match["whole"] else ""
+
+    are_years = len(match["numerator"]) == 4 and 1100 < numerator < 2100 and (denominator - numerator) % 100 in (1, 2)
+    are_days = is_word(after[0]) and after[0].lower() in language.months
+    if are_years or are_days or match[0] == "24/7":
+        return f"{whole} {say_year(numerator, language)} {say_year(denominator, language)} {name}"
+    if numerator >= denominator or (1800 < denominator < 2100 and denominator != 2000):
+        return f"{whole} {language.cardinal(numerator)} {language.over} {language.cardinal(denominator)} {name}"
+    is_half = (numerator, denominator) == (1, 2)
+    if not whole:
+        before = words_before(match)
+        ends_an_amount = before[1].isdigit() and following_noun([before[0], "", ""], language)  # "6 jours 1/2"
+        if is_half and language.of and ends_an_amount and not name:
+            return in_gender(language.and_a_half, noun_gender(before[0], language)).format("")
+        if is_half and counted:
+            return f"{in_gender(language.half, gender)} {name}"
+        return f"{say_fraction(numerator, denominator, language)} {_of(name, language) if name else ''}"
+    if noun and is_half and language.of and not match["scale"]:  # "dos kilos y medio"
+        return in_gender(language.and_a_half, gender).format(_counted(Number(match["whole"]), noun, match, language))
+    plural = noun["other"] if noun and not match["scale"] else name
+    return f"{say_mixed(int(match['whole']), numerator, denominator, language, gender)} {plural}"
