@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corevoice.errors import InputError
-from corevoice.io.documents import Chapter, Document, Metadata, read_stream
+from corevoice.io.documents import Chapter, Document, Metadata, ReadingOptions, read_stream
+from corevoice.io.documents.document import Furniture
 
 
 def paragraphs(source, name):
@@ -52,13 +53,12 @@ It rained.[^1]
 
 
 def test_markdown_book():
-    first = (
-        "Tides\n\nThe *first* day\n\nSay [Mara](/mˈɑɹə/) [pause:1.5s] and see the chart.\n\nNoon\n\n## not a heading"
-    )
-    chapters = [Chapter("The first day", first), Chapter("Second day", "Second day\n\nIt rained.\n\nHard.")]
+    first = "Tides\n\nThe *first* day\n\nSay [Mara](/mˈɑɹə/) [pause:1.5s] and see the chart.\n\nNoon\n\n"
+    first += "```sh\n## not a heading\n```"
+    chapters = [Chapter("The first day", first), Chapter("Second day", "Second day\n\nIt rained.")]
     for name in ("a.md", "A.MARKDOWN", "a.txt", "standard input"):
         assert read_stream(io.BytesIO(MARKDOWN.encode()), name) == Document(
-            chapters, Metadata("Tides: a Log", "A. Harlow, name_less", "en-GB")
+            chapters, Metadata("Tides: a Log", "A. Harlow, name_less", "en-GB"), left_out=(Furniture.NOTES,)
         )
 
 
@@ -68,7 +68,7 @@ def test_markdown_book():
         ("---\nIt began here.\n\n---\nAnd went on.", ["It began here.", "And went on."]),
         ("+++\ntitle = 'T'\n+++\nBody.", ["Body."]),
         ("- one\n  more\n- [x] two\n\n3. three\n3. four", ["one more", "two", "3. three", "4. four"]),
-        ("| A | B |\n|---|---|\n| 1 | 2 |", ["A, B", "1, 2"]),
+        ("| A | B |\n|---|---|\n| 1 | 2 |", ["A; B", "A: 1; B: 2"]),
         ("> Quoted\n> words.", ["Quoted words."]),
         ("First line  \nSecond line", ["First line", "Second line"]),
         ("Use `<!-- x -->` here.", ["Use `<!-- x -->` here."]),
@@ -76,7 +76,13 @@ def test_markdown_book():
         ("<!-- never closed\n\nKept.", ["<!-- never closed", "Kept."]),
         ("[pause:2s][sic] [a]\n\n[a]: /x", ["[pause:2s][sic] a"]),
         ("東京は\n雨です。", ["東京は雨です。"]),
-        ("| A |\n|---|\n| 1 | more |", ["A", "1, more"]),
+        ("| Day |\n|---|\n| 1 | more |", ["Day", "Day: 1; more"]),
+        ("| x | y |\n|---|---|\n| low | $|a|$ |", ["x; y", "low; y: $\\vert a\\vert $"]),
+        ("<think>\n# Plan\n\n```\nHm.\n</think>\nYes.", ["Yes."]),
+        ('<details type="reasoning">\n<summary>Thought</summary>\n\n> Hm.\n</details>\n\nYes.', ["Yes."]),
+        ("<think> and </think> enclose it.", ["<think> and </think> enclose it."]),
+        ("So\n$$\na\n- b\n\n= c\n$$\nholds.", ["So", "$$ a - b = c $$", "holds."]),
+        ("✅ Fast\n❌ Cheap\n**Size:** small", ["✅ Fast", "❌ Cheap", "**Size:** small"]),
         ("[Ana]: Hello.\n\n[Bo]: Bye!", ["[Ana]: Hello.", "[Bo]: Bye!"]),
         ("Match [^a-z] here.[^1]", ["Match [^a-z] here."]),
         ("<script>\nx = 1\n\ny = 2\n</script>\n\n<style>p {}</style>\n\nText.", ["Text."]),
@@ -87,6 +93,51 @@ def test_markdown_book():
 )
 def test_markdown_blocks(source, expected):
     assert paragraphs(source, "a.md") == expected
+
+
+NOTED = """It rained[^rain] all day.[^2] We left.
+
+- Boots[^3]
+
+The end.
+
+[^rain]: Hard,
+and long.
+
+    It flooded.
+[^2]: Monday.
+[^3]: Wet.
+
+After the notes.
+"""
+
+
+@pytest.mark.parametrize(
+    ("place", "expected"),
+    [
+        ("skip", "It rained all day. We left.|Boots|The end.|After the notes."),
+        (
+            "paragraph",
+            "It rained all day. We left.|Hard, and long.|It flooded.|Monday.|Boots|The end.|Wet.|After the notes.",
+        ),
+        (
+            "chapter",
+            "It rained all day. We left.|Boots|The end.|After the notes.|Hard, and long.|It flooded.|Monday.|Wet.",
+        ),
+    ],
+)
+def test_markdown_footnotes_are_placed(place, expected):
+    document = read_stream(io.BytesIO(NOTED.encode()), "a.md", options=ReadingOptions(notes=place))
+    assert document.text.split("\n\n") == expected.split("|")
+
+
+def test_links_to_its_own_headings_are_a_markdown_files_contents():
+    contents = "1. [Start](#getting-started)\n2. [Café](#caf%C3%A9)\n   - **[More](#end)**\n\n"
+    others = "- [Shop](https://example.com)\n- [Gone](#nowhere)\n- [Lost](#nothing)\n"
+    body = f"## Getting started\n\nOne.\n\n## Café\n\nTwo.\n\n## The rest {{#end}}\n\n{others}"
+    document = read_stream(io.BytesIO((contents + body).encode()), "a.md")
+    assert document.left_out == (Furniture.CONTENTS,)
+    assert document.text.startswith("Getting started") and all(word in document.text for word in ("Shop", "Gone"))
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import numpy as np
 from corevoice.kernels import Engine, Floats
 from corevoice.models.tts import Chunk, Description, Voice
 from corevoice.reporting import Timings, warn_once
+from corevoice.text.chat.narration import narrated
 from corevoice.text.fragments import Fragments
 from corevoice.text.g2p import scripts
 from corevoice.text.markup import shown_characters
@@ -65,7 +66,7 @@ class PhonemeVoice(Voice):
         self._has_durations = has_durations
 
     def segments(self, text: Fragments, speed: float, streaming: bool) -> Iterator[Segment]:
-        return phoneme_segments(self.sentences(text), speed, streaming)
+        return phoneme_segments(self.sentences(text), speed, streaming, self._has_durations)
 
     def sentences(self, text: Fragments) -> Iterator[PhonemisedSentence]:
         for sentence in sentences(text):
@@ -97,7 +98,7 @@ class PhonemeVoice(Voice):
 
     def describe(self, text: str) -> Description:
         words = []
-        for sentence in self.sentences(Fragments(text)):
+        for sentence in self.sentences(Fragments(narrated(text, self.language))):
             words += [word for word in sentence.words if word.text]
         listed = [{"text": word.text, "phonemes": word.phonemes} for word in words]
         return Description({"spoken": spoken_text(words), "words": listed}, [spoken_text(words), phoneme_text(words)])

@@ -124,12 +124,7 @@ def remove_markup(source: AlignedText, lexicon: Lexicon | None) -> None:
         source.rewrite(_LINK, _link)
         source.rewrite(_LINK, _link)  # an image inside a link
         source.rewrite(_REFERENCE, lambda match: slice(*match.span(1)) if match[1] else "")
-    if "<" in text:
-        source.rewrite(_TAG, _tag)
-    if "&" in text and ";" in text:
-        import html
-
-        source.rewrite(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]))
+    _remove_html(source)
     if not text.isascii() and ("\n" in text or "\r" in text):
         source.rewrite(_WRAPPED_IDEOGRAPHS, "")
     source.rewrite(_UNUSUAL, lambda match: plain_character(match.string, match.start()))
@@ -148,6 +143,33 @@ def remove_markup(source: AlignedText, lexicon: Lexicon | None) -> None:
     if lexicon is not None:
         source.replace(lexicon.matches(source.text))
     source.rewrite(_DOTS, lambda match: "…" if match[0][0] == "." else "—")
+
+
+def without_markup(text: str) -> str:
+    """For a model that reads text: without Markdown's marks and HTML's tags, but with all else as it was written."""
+    if not _MAY_HOLD_MARKUP.search(text):
+        return text
+
+    def label(link: re.Match[str]) -> Change:
+        change = _link(link)
+        return change.written if isinstance(change, Insert) else change
+
+    source = AlignedText.of(text)
+    source.rewrite(_LINK, label)
+    source.rewrite(_LINK, label)  # an image inside a link
+    _remove_html(source)
+    source.replace((*mark.span(), "") for mark in re.finditer(_BLOCK_MARKS, source.text) if mark[0])
+    source.rewrite(_INLINE_MARKS, _inline_mark)
+    return source.text
+
+
+def _remove_html(source: AlignedText) -> None:
+    if "<" in source.text:
+        source.rewrite(_TAG, _tag)
+    if "&" in source.text and ";" in source.text:
+        import html
+
+        source.rewrite(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]))
 
 
 def shown_characters(text: str) -> list[str]:

@@ -6,7 +6,7 @@ lone word, best up to about 200 symbols, hurried beyond 400, and cannot take mor
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from corevoice.text.markup import LONGEST_PAUSE
@@ -80,8 +80,15 @@ def with_pauses_between(segments: Iterable[Segment], usual: float, after_paragra
         pause = after_paragraph if segment.ends_paragraph else usual
 
 
-def phoneme_segments(sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool) -> Iterator[Segment]:
-    for segment in _divided(sentences, speed, streaming):
+def phoneme_segments(
+    sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool, has_word_times: Callable[[], bool]
+) -> Iterator[Segment]:
+    """A short line joins the next only if the voice has word times, by which the pause is put back between them."""
+
+    def can_join(first: Segment) -> bool:
+        return not first.is_fixed and (not first.ends_paragraph or has_word_times())
+
+    for segment in _divided(sentences, speed, streaming, can_join):
         if segment.words:
             text, end = phoneme_text(segment.words), segment.words[-1].end
             yield replace(segment, text=text, end=end, pause=min(segment.pause, LONGEST_PAUSE))
@@ -92,10 +99,12 @@ def phoneme_segments(sentences: Iterable[PhonemisedSentence], speed: float, stre
             done += LONGEST_PAUSE
 
 
-def _divided(sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool) -> Iterator[Segment]:
-    runs = _joined_forward(itertools.chain.from_iterable(_runs(sentence, speed) for sentence in sentences))
+def _divided(
+    sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool, can_join: Callable[[Segment], bool]
+) -> Iterator[Segment]:
+    runs = _joined_forward(itertools.chain.from_iterable(_runs(sentence, speed) for sentence in sentences), can_join)
     if not streaming:
-        runs = _joined_backward(runs)
+        runs = _joined_backward(runs, can_join)
     size_so_far = 0
     for run in runs:
         while run.words:
@@ -108,9 +117,8 @@ def _divided(sentences: Iterable[PhonemisedSentence], speed: float, streaming: b
             if cut == len(run.words):
                 break
             head, run.words = run.words[:cut], run.words[cut:]
-            segment = Segment(
-                words=_closed(head, ","), pause=_pause(head[-1].after, BREATH_PAUSE) / speed, written=run.written
-            )
+            pause = head[-1].line_pause or _pause(head[-1].after, BREATH_PAUSE) / speed
+            segment = Segment(words=_closed(head, ","), pause=pause, written=run.written)
             size_so_far += segment.size
             yield segment
         size_so_far += run.size
@@ -149,6 +157,7 @@ def _runs(sentence: PhonemisedSentence, speed: float) -> Iterator[Segment]:
         pause = PARAGRAPH_PAUSE if sentence.ends_paragraph else _pause(words[-1].after, SENTENCE_PAUSE)
         yield Segment(
             words=_closed(words, "."),
+            ends_paragraph=sentence.ends_paragraph,
             pause=FINAL_PAUSE if sentence.is_last else pause / speed,
             written=sentence.written,
         )
@@ -164,13 +173,14 @@ def _fitted(word: Word) -> Iterator[Word]:
 
 
 def _merged(first: Segment, second: Segment) -> Segment:
-    return replace(second, words=first.words + second.words, written=first.written | second.written)
+    last = replace(first.words[-1], line_pause=first.pause if first.ends_paragraph else 0)
+    return replace(second, words=[*first.words[:-1], last, *second.words], written=first.written | second.written)
 
 
-def _joined_forward(runs: Iterable[Segment]) -> Iterator[Segment]:
+def _joined_forward(runs: Iterable[Segment], can_join: Callable[[Segment], bool]) -> Iterator[Segment]:
     waiting = None
     for run in runs:
-        if waiting and run.words:
+        if waiting and run.words and can_join(waiting):
             run = _merged(waiting, run)
         elif waiting:
             yield waiting
@@ -181,11 +191,11 @@ def _joined_forward(runs: Iterable[Segment]) -> Iterator[Segment]:
         yield waiting
 
 
-def _joined_backward(runs: Iterable[Segment]) -> Iterator[Segment]:
+def _joined_backward(runs: Iterable[Segment], can_join: Callable[[Segment], bool]) -> Iterator[Segment]:
     """Joins a short last sentence to the one before. A stream cannot: it would have to hold every segment back."""
     previous = None
     for run in runs:
-        if previous and 0 < run.size < SHORTEST and not previous.is_fixed:
+        if previous and 0 < run.size < SHORTEST and can_join(previous):
             run = _merged(previous, run)
         elif previous:
             yield previous

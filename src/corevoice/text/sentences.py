@@ -28,11 +28,18 @@ _LINK = re.compile(
     r"\[(?:[^\[\]\r\n]|(?>\r\n?|\n)(?![\r\n])){0,300}+"
     r"(\](\((?:[^()\]\r\n]|\](?!\()|\([^()\]\s]{0,80}\)?){0,2000}+(\))?)?)?"
 )
+# Arrows, shapes, dingbats and emoji, with which chat models also mark the items of a list.
+PICTURES = "\u2190-\u21ff\u2460-\u2473\u25a0-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff"
 _BLOCK = re.compile(
     r"(?P<rule>[-*_=][-*_= ]{2,200}+(?![^\r\n])|```|~~~)|(?P<heading>#{1,6}[ \t])|(?P<row>\|)"
-    r"|(?P<item>[-*+•◦▪‣][ \t])|(?P<number>\d{1,3}[.)][ \t])|(?P<quote>>)"
+    rf"|(?P<item>[-*+–·][ \t]|[•‣・{PICTURES}]|\*\*(?=[^\W_a-z])|\d\ufe0f)"
+    r"|(?P<number>(?:\d{1,3}[.)]|[a-h][.)]|[A-H]\)|\((?:\d{1,2}|[a-h])\))[ \t]|\d{1,2}、)|(?P<quote>>)"
 )
-_UNFINISHED_BLOCK = re.compile(r"(?:[-*_=][-*_= ]{0,202}|#{1,6}|[+•◦▪‣]|`{1,2}|~{1,2}|\d{1,3}[.)]?)\Z")
+_UNFINISHED_BLOCK = re.compile(
+    r"(?:[-*_=][-*_= ]{0,202}|#{1,6}|[+–·]|`{1,2}|~{1,2}|(?:\d{1,3}|[a-hA-H])[.)]?|\((?:(?:\d{1,2}|[a-h])\)?)?)\Z"
+)
+_FIRST_NUMBERS = ("1.", "1)", "1、", "a.", "a)", "A)", "(1", "(a")
+_LIST_MARK = re.compile(r"[-*+#•]|\d{1,3}[.)]\s")
 _LAST_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963]|\.(?!\.)|(?<=\w)['’])*\Z")
 _NEXT_WORD = re.compile(r"[\"'“‘(*_]{0,4}(\w{0,16})")
 _AFTER_NAME = re.compile(r"\s[A-Z\d]\w+\s+\Z")
@@ -97,6 +104,12 @@ class Sentence:
     text: str  # exactly as written, without the white space around it
     start: int  # its offset in the joined fragments
     ends_paragraph: bool  # also true for a heading, a list item and the end of the text
+
+    @property
+    def is_line(self) -> bool:
+        """Whether it is a heading, a list's item or a table's row, rather than the end of a paragraph of prose."""
+        has_stop = self.text.rstrip("\"'”’»)」』*_").endswith(tuple(_SPACED_STOPS + _OTHER_STOPS + "—"))
+        return self.ends_paragraph and (not has_stop or bool(_LIST_MARK.match(self.text)))
 
 
 def sentences(fragments: Iterable[str]) -> Iterator[Sentence]:
@@ -212,7 +225,7 @@ class Splitter:
             return not following
         kind, _ = self._block_at(end)
         if kind == "number" and self.block not in ("number", "item"):  # "…at the age of\n12. Then…" is prose
-            return self.text[end : end + 2] in ("1.", "1)") or self.text[:index].rstrip().endswith(":")
+            return self.text[end : end + 2] in _FIRST_NUMBERS or self.text[:index].rstrip().endswith(":")
         if kind == "quote" == self.block:
             return False
         return bool(kind) or (self.block in ("number", "item") and line_end.end() == len(gap) and following.isupper())

@@ -21,6 +21,7 @@ class Word:
     phonemes: str = ""  # the user's own, if it has any before it is pronounced
     pause: float | None = None  # seconds of silence after it, where the text asks for them
     foreign: bool = False  # in a script that the voice's language does not use
+    line_pause: float = 0  # seconds of silence to put after it, where it ends a line in the middle of a segment
 
 
 def word_set(listed: str) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """The TTS pipeline: segment, render, trim, pause, normalise the loudness, and stream, gather or write.
 
-    text -> runs -> Voice.segments -> batches -> Voice.generate -> chunks, put in order -> trimmed, paused -> normalised
+    text -> narration -> runs -> Voice.segments -> batches -> Voice.generate -> chunks, put in order
+         -> trimmed, paused -> normalised
 
 Every model, and every way in, goes through it. `Synthesizer.pipeline` makes one.
 """
@@ -28,12 +29,14 @@ from corevoice.kernels import Floats
 from corevoice.models.tts import Chunk, Voice
 from corevoice.options import resume_key
 from corevoice.reporting import Timings
+from corevoice.text.chat.narration import Narration
 from corevoice.text.fragments import Fragments, NothingToSay, Text
 from corevoice.text.lexicon import UserLexicon
 from corevoice.text.markup import LONGEST_PAUSE
 from corevoice.text.segments import FINAL_PAUSE, SENTENCE_PAUSE, Segment
 from corevoice.text.words import spoken_text
 from corevoice.tts.cast import Cast, Run
+from corevoice.tts.line_pauses import with_line_pauses
 from corevoice.tts.options import SynthesisOptions
 from corevoice.tts.prefetch import prefetch
 from corevoice.tts.trimming import ChunkTrimmer, SegmentTrimmer
@@ -114,7 +117,7 @@ class Pipeline:
                     with self.timings.stage(_LOUDNESS_STAGE):
                         normaliser.add(resample(np.concatenate(parts), self.voice.rate, rate), batch.run.voice)
                     parts = []
-                    done = max(done, batch.run.start + finished.end)
+                    done = max(done, finished.end)
                 on_progress(done)
         missing = round(_SHORTEST_SECONDS * rate) - normaliser.length
         if missing > 0:
@@ -187,15 +190,20 @@ class Pipeline:
                 spoken += sum(1 for each in batch.segments if each.text)
 
     def _segments(self, text: Fragments, streaming: bool) -> Iterator[tuple[Run, Segment]]:
-        """Each voice ends its run as it would end a text, so the pause before the next run is made up here."""
+        """Their offsets are those of `text`.
+
+        Each voice ends its run as it would end a text, so the pause before the next run is made up here.
+        """
+        narration = Narration(text if text.is_arriving else "".join(text), self.voice.language)
         previous: Segment | None = None
-        for run in self.cast.runs(text):
+        for run in self.cast.runs(Fragments(narration if text.is_arriving else "".join(narration))):
             # Only the opening of a stream is cut small, for its first sound.
             segments = run.voice.segments(run.text, run.speed, streaming and (previous is None or text.is_arriving))
             for place, segment in enumerate(segments):
                 if not place and previous and not previous.is_fixed and segment.text:
                     yield run, Segment(pause=max(run.pause_before - previous.pause, FINAL_PAUSE))
-                yield run, segment
+                end = narration.source_offset(run.start + segment.end)
+                yield run, replace(segment, end=end, written=narration.restored(segment.written, run.start))
                 previous = segment
 
     def _chunk_maker(self) -> Callable[[_Batch], Iterator[Audio | None]]:
@@ -233,6 +241,9 @@ class Pipeline:
         pause_before = segment.pause_before
         for chunk in chunks:
             speech = trimmer.push(_finite(chunk.samples, segment.text), chunk.is_last)
+            edges = None if chunk.edges is None else chunk.edges - trimmer.start
+            if edges is not None:
+                speech, edges = with_line_pauses(segment, speech, edges, rate)
             samples = resampler.push(speech)
             if len(speech) and pause_before:
                 samples = np.concatenate([self._silence(pause_before), samples])
@@ -243,10 +254,7 @@ class Pipeline:
             if not trimmer.has_begun:
                 said = spoken_text(segment.words) or segment.text
                 raise Error(f"The model gave only silence for {said[:40]!r}. Try another voice or seed.")
-            words: tuple[TimedWord, ...] = ()
-            if chunk.edges is not None:
-                words = timed_words(segment, (chunk.edges - trimmer.start) / rate, len(speech) / rate)
-                words = tuple(replace(word, offset=run.start + word.offset) for word in words)
+            words = () if edges is None else timed_words(segment, edges / rate, len(speech) / rate)
             yield _Step(np.concatenate([samples, resampler.finish(), self._silence(segment.pause)]), segment, words)
             return
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from corevoice.errors import InputError
 from corevoice.io.documents import Document
 from corevoice.models.tts import Voice
+from corevoice.text.chat.narration import narrated
 from corevoice.text.excerpts import opening_of
 from corevoice.text.g2p import scripts
 from corevoice.text.sentences import sentences
@@ -31,6 +32,7 @@ def check_text(text: str, voice: Voice, title: str | None = None, give_way: Call
     """
     if not _MAY_BE_REFUSED.search(text):
         return
+    text = narrated(text, voice.language)
     if title is None:
         check_script(text, voice)
     for sentence in sentences([text]):

@@ -1,9 +1,11 @@
-"""Markdown: blocks by CommonMark's rules. Inline marks stay in the text, for `text.markup` to deal with."""
+"""Markdown: blocks by CommonMark's rules. Inline marks, LaTeX and fenced code stay in the text, for `text` to read."""
 
 import html
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
+from urllib.parse import unquote
 
 import yaml
 from markdown_it import MarkdownIt
@@ -24,6 +26,7 @@ from corevoice.io.documents.document import (
 from corevoice.io.documents.html_text import SILENT_TAGS, Flow
 from corevoice.io.documents.html_tree import BLOCKS, VOID, TreeParser
 from corevoice.io.documents.plain import Joiner, paragraphs
+from corevoice.text.chat import documents as chat
 
 _FRONT_MATTER = r"(?s)\s*(?:---[ \t]*\n(.*?\n)??(?:---|\.\.\.)|\+\+\+[ \t]*\n(.*?\n)??\+\+\+)[ \t]*(?:\n|\Z)"
 _SETTING = r"[\w\"'-]+[ \t]*[:=](?:\s.*|[\"'\[].*)?"
@@ -31,7 +34,9 @@ _FIELDS = {"title", "author", "authors", "lang", "language"}
 _CODE = r"(?<!`)(?P<ticks>`++)[^`]{1,500}+(?P=ticks)"
 _SILENT = _CODE + r"|\s?<!--(?:(?!<!--).)*?-->|\[\^(?P<note>[^\]\s]{1,40})\]"
 _REFERENCE = _CODE + r"|!?\[(?P<text>[^\[\]]{1,300})\](?:\[(?!pause)(?P<label>[^\[\]]{0,80})\])?(?!\()"
-_NOTE_LABEL = r"(?m)^\[\^([^\]\s]{1,40})\]:[ \t]*"
+_NOTE_LABEL = re.compile(r" {0,3}\[\^([^\]\s]{1,40})\]:[ \t]*")
+_LINK_ALONE = re.compile(r"[*_]{0,3}(?:[\d.]{1,12} )?\[(?P<label>[^\[\]]+)\]\(<?#(?P<anchor>[^\s()<>]+)>?\)[*_]{0,3}")
+_ANCHOR = re.compile(r"""\{#([^\s{}]+)|\b(?:id|name)=["']([^"'\n]+)""")
 _START_TAG = re.compile(r"<(?P<name>[A-Za-z][\w:-]*+)(?P<attributes>[^<>]*+)>?")
 _COMMENT_MARK = re.compile(r"(?<!`)(?:<!--|-->)")
 _REACH = 200_000  # characters within which an element must end
@@ -42,7 +47,7 @@ def read_markdown(text: str, limit: Limit) -> Parsed:
     if text.count("|") + text.count("\n") - text.count("\n\n") > limit.tags // 2:  # each costs over 1 kB to parse
         raise limit.exceeded()
     fields, body = _front_matter(text.replace("\xa0", " "))  # as in text copied from a web page
-    blocks = list(_Reader(body, limit).blocks())
+    blocks = list(_Reader(chat.ready_for_markdown(body), limit).blocks())
     title = fields.get("title") or opening_title(blocks)
     author, language = fields.get("author") or fields.get("authors"), fields.get("lang") or fields.get("language")
     return Parsed(blocks, heading_starts(blocks), Metadata(title, author or "", language or ""))
@@ -106,7 +111,8 @@ def _is_markup(text: str, start: int) -> bool:
     name = tag["name"].lower()
     if tag[0].endswith("/>") or name in ("br", "hr") or (name in VOID and "=" in tag["attributes"]):
         return True
-    if name == "title":  # a page does not show its title, but Markdown has no other place for one
+    # A page does not show its title, but Markdown has no other place for one. Real reasoning is gone by now.
+    if name == "title" or name in chat.REASONING_TAGS:
         return False
 
     next_tag = re.compile(rf"(?i)(?<!`)<(/?){re.escape(name)}(?![\w:-])").search(text, tag.end(), tag.end() + _REACH)
@@ -140,12 +146,29 @@ def _is_address(destination: str) -> bool:
     return not destination or bool(re.search(r"[/#]|\w[.:]\w|^[A-Z_]{5,}$", destination))
 
 
+def _letters_of(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def _as_item(number: str, line: str) -> str:
+    return number + re.sub(r"^\[[ xX]\] ", "", line)
+
+
 class _Reader:
     def __init__(self, text: str, limit: Limit) -> None:
-        # A footnote's text is spoken where it stands; with its label it could pass for a reference definition.
-        self.text = re.sub(_NOTE_LABEL, "\n", text)
+        # A footnote runs on by the rules of a list's item, so it is parsed as one.
+        lines = text.split("\n")
+        self.notes: dict[int, str] = {}  # labels, by line
+        for number, line in enumerate(lines):
+            label = _NOTE_LABEL.match(line)
+            if label:
+                self.notes[number] = label[1]
+                lines[number] = "+   " + line[label.end() :]
+        self.text = "\n".join(lines)
+        self.labels = set(self.notes.values())
+        self.marks: list[str] = []  # of the block in hand
+        self.anchors = {_letters_of(explicit or named) for explicit, named in _ANCHOR.findall(text)}
         self.containers = set(re.findall(r"(?<!`)</([\w:-]+)>", text.lower())) - SILENT_TAGS
-        self.notes = set(re.findall(_NOTE_LABEL, text))
         self.limit, self.joiner = limit, Joiner(text)
         self.parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
         self.parser.core.ruler.disable(["inline", "text_join"])
@@ -157,15 +180,21 @@ class _Reader:
         tokens = self.parser.parse(self.text, self.environment)
         if any(token.level >= _DEEPEST - 1 for token in tokens):
             self.text = re.sub(r"(?m)^(?:[ \t>]|[-*+] |\d+[.)] )+", "\n", self.text)
+            self.notes = {}
             tokens = self.parser.parse(self.text, self.environment)
-        return (block for block in self._blocks(tokens) if block.text.strip())
+        for opener, token in pairwise(tokens):
+            if opener.type == "heading_open":
+                self.anchors.add(_letters_of(token.content))
+        return (block for block in self._blocks(tokens) if block.text.strip() or block.marks)
 
     def _blocks(self, tokens: Sequence[Token]) -> Iterator[Block]:
         source_lines = self.text.split("\n")
+        headings: list[str] = []  # of the table in hand
         cells: list[str] = []
         row = ""  # as it was written
         counters: list[int | None] = []  # of each open list; None for bullets
         number = ""
+        note = ""  # the label of the one in hand
         for index, token in enumerate(tokens):
             if token.type in ("ordered_list_open", "bullet_list_open"):
                 counters.append(int(token.attrs.get("start", 1)) if token.tag == "ol" else None)
@@ -176,28 +205,53 @@ class _Reader:
                 if counter is not None:
                     number = f"{counter}. "
                     counters[-1] = counter + 1
-            elif token.type in ("fence", "code_block"):
-                yield from map(Block, paragraphs(token.content))
+                if token.map:
+                    note = self.notes.get(token.map[0], note)
+            elif token.type == "list_item_close" and len(counters) == 1:
+                note = ""
+            elif token.type == "fence" and token.content.strip():
+                code = token.content.strip("\n")
+                yield Block(f"{token.markup}{token.info}\n{code}\n{token.markup}", note=note)
+            elif token.type == "code_block":
+                yield from (Block(paragraph, note=note) for paragraph in paragraphs(token.content))
             elif token.type == "html_block":
                 markup = _with_mentions_escaped(token.content, self.containers)
-                yield from Flow(TreeParser(self.limit).parse(markup)).blocks
+                blocks = Flow(TreeParser(self.limit).parse(markup)).blocks
+                yield from (block._replace(note=note or block.note) for block in blocks)
+            elif token.type == "table_open":
+                headings = []
             elif token.type == "tr_open" and token.map:
                 row = source_lines[token.map[0]].lstrip("> \t").removeprefix("|")
             elif token.type == "tr_close":
                 cells += map(str.strip, escapedSplit(row)[len(cells) :])  # the parser drops those beyond the header's
-                yield Block(", ".join(filter(None, cells)))
+                yield Block(chat.spoken_row(headings, cells), marks=self._taken_marks(), note=note)
+                headings = headings or cells
                 cells = []
             elif token.type == "inline":
                 opener, lines = tokens[index - 1], self._lines(token.content)
                 if opener.type == "heading_open":
                     text = re.sub(r" ?\{[#.-][^{}]*\}$", "", " ".join(lines))  # Pandoc's attributes
-                    yield Block(text, int(opener.tag[1]), self._without_marks(text))
+                    yield Block(text, int(opener.tag[1]), self._without_marks(text), marks=self._taken_marks())
                 elif opener.tag in ("td", "th"):
                     cells.append(" ".join(lines))
                 else:
-                    for line in lines:
-                        yield Block(number + (re.sub(r"^\[[ xX]\] ", "", line) if counters else line))
+                    is_link = bool(counters) and len(lines) == 1 and self._leads_to_heading(lines[0])
+                    *first_lines, last_line = lines or [""]
+                    for line in first_lines:
+                        yield Block(_as_item(number, line) if counters else line, note=note)
                         number = ""
+                    text = _as_item(number, last_line) if counters else last_line
+                    yield Block(text, marks=self._taken_marks(), note=note, is_link=is_link)
+                    number = ""
+
+    def _taken_marks(self) -> tuple[str, ...]:
+        marks, self.marks = tuple(self.marks), []
+        return marks
+
+    def _leads_to_heading(self, line: str) -> bool:
+        """Programs make a heading's anchor in different ways, but all keep its letters and digits."""
+        link = _LINK_ALONE.fullmatch(line)
+        return link is not None and any(_letters_of(unquote(part)) in self.anchors for part in link.groups())
 
     def _lines(self, content: str) -> list[str]:
         """One paragraph's source, unwrapped but for its hard breaks."""
@@ -211,14 +265,17 @@ class _Reader:
             text = line.strip().removesuffix("\\").rstrip()
             if not text or re.match(r":::+ *(?:\{.*\}|[\w-]*)$|\[TOC\]$", text):
                 continue
-            if hard and (is_finished(groups[-1][-1]) or not text[0].islower()):
+            is_broken = hard and (is_finished(groups[-1][-1]) or not text[0].islower())
+            if is_broken or (groups[-1] and chat.starts_own_line(groups[-1][-1], text)):
                 groups.append([])
             groups[-1].append(text)
             hard = line.endswith(("  ", "\\"))
         return [self.joiner.join(group) for group in groups if group]
 
     def _unless_silent(self, found: re.Match[str]) -> str:
-        is_pattern = found["note"] and found["note"] not in self.notes and not found["note"].isalnum()  # [^a-z]
+        if found["note"] in self.labels:
+            self.marks.append(found["note"])
+        is_pattern = found["note"] and found["note"] not in self.labels and not found["note"].isalnum()  # [^a-z]
         return found[0] if found["ticks"] or is_pattern else ""
 
     def _reference(self, link: re.Match[str]) -> str:
@@ -228,7 +285,7 @@ class _Reader:
         return link["text"] if defined else link[0]
 
     def _without_marks(self, text: str) -> str:
-        text = re.sub(r"\[pause:[^\[\]]*\]", "", text)
+        text = re.sub(r"\[pause:[^\[\]]*\]|~~[^~]+~~", "", text)
         if re.search(r"[*_`~\[<&\\]", text) and len(text) < 1000:
             spans = self.parser.inline.parse(text, self.parser, self.environment, [])
             text = "".join(span.content for span in spans if not _is_formatting(span, text))

@@ -17,6 +17,7 @@ from corevoice.models.gpt_sovits.frontend.tables import word_lists
 from corevoice.models.gpt_sovits.versions import BERT_WIDTH
 from corevoice.nn.precision import Storage
 from corevoice.text.lexicon import UserLexicon
+from corevoice.text.markup import without_markup
 from corevoice.text.normalize.emoticons import without_emoticons
 from corevoice.text.segments import Segment
 from corevoice.text.sentences import sentences
@@ -43,19 +44,29 @@ def split(text: str, mode: str | None, method: str) -> list[str]:
 
 
 def segments(fragments: Iterable[str], arriving: bool, mode: str | None, method: str) -> Iterator[Segment]:
-    """A whole text is cut as the original cuts it. One that is arriving is cut so sentence by sentence."""
+    """A whole text is cut as the original cuts it. One that is arriving is cut so sentence by sentence.
+
+    The original joins short lines. Here a heading, a list's item or a row ends its segment, and so has its pause.
+    """
     if arriving:
         for sentence in sentences(fragments):
             yield from _segments_of(sentence.text, sentence.start, sentence.ends_paragraph, mode, method)
-    else:
-        yield from _segments_of("".join(fragments), 0, True, mode, method)
+        return
+    whole = "".join(fragments)
+    start = 0
+    for sentence in sentences([whole]):
+        if sentence.is_line:
+            end = sentence.start + len(sentence.text)
+            yield from _segments_of(whole[start:end], start, True, mode, method)
+            start = end
+    yield from _segments_of(whole[start:], start, True, mode, method)
 
 
 def _segments_of(written: str, start: int, ends_paragraph: bool, mode: str | None, method: str) -> Iterator[Segment]:
-    text = without_emoticons(written)
+    text = without_markup(without_emoticons(written))
     if not _WORD_CHARACTER.search(text):
         return
-    # Cutting changes marks and spaces alone, so a segment's place follows from its letters.
+    # Cutting changes marks and spaces alone, so a segment's place follows from its letters, but for any markup.
     letters = _WORD_CHARACTER.finditer(text)
     end = 0
     for part in split(text, mode, method):
@@ -65,7 +76,7 @@ def _segments_of(written: str, start: int, ends_paragraph: bool, mode: str | Non
         if following:
             yield Segment(part, start + following.start(), text.count("\n", end, following.start()) > 1)
         else:
-            yield Segment(part, start + len(text), ends_paragraph)
+            yield Segment(part, start + len(written), ends_paragraph)
 
 
 class TextEncoder:

@@ -24,8 +24,10 @@ from corevoice.models.tts import Chunk, Description, Voice
 from corevoice.options import keyed_values
 from corevoice.reporting import Timings, log
 from corevoice.store.voices import SavedVoice
+from corevoice.text.chat.narration import narrated
 from corevoice.text.fragments import Fragments
 from corevoice.text.lexicon import UserLexicon
+from corevoice.text.markup import without_markup
 from corevoice.text.segments import PARAGRAPH_PAUSE, Segment, with_pauses_between
 
 _NOTHING = np.zeros(0, np.float32)
@@ -76,6 +78,7 @@ class SovitsVoice(Voice):
 
     def describe(self, text: str) -> Description:
         """Of `text` as one segment. It downloads nothing, so pypinyin stands in for a g2pW that is absent."""
+        text = without_markup(narrated(text, self.language))
         if not text.strip():
             return Description({"phones": []}, [])
         pypinyin = self._options.pypinyin or self._network.assets.g2pw_on_disk() is None

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from corevoice.models.moss_tts.cleaning import unmarked
+from corevoice.text.markup import without_markup
 from corevoice.text.segments import Segment
 from corevoice.text.sentences import sentences
 
@@ -40,23 +41,26 @@ def with_own_pauses(text: str) -> str:
     return _PAUSE.sub(lambda pause: f"[pause {_seconds(pause):g}s]" if ":" in pause[0] else pause[0], text)
 
 
-def segments(fragments: Iterable[str], eager: bool) -> Iterator[Segment]:
+def segments(fragments: Iterable[str], eager: bool, needs_reference: bool = False) -> Iterator[Segment]:
     """`eager` gives each segment as soon as it is long enough, rather than wait for text that may fill it.
 
-    Marks that start a line are dropped here, where it is still known which sentences start one.
+    A heading, a list's item or a row ends its segment, so that it has its pause, unless that segment is the first
+    and `needs_reference`. Marks that start a line are dropped here, where it is still known which sentences start one.
     """
     held = ""
     end = 0
     ends_paragraph = False
     starts_line = True
     for sentence in sentences(fragments):
-        for first, last in _spans(sentence.text):
-            part = " ".join(sentence.text[first:last].split())
+        text = without_markup(sentence.text)
+        for first, last in _spans(text):
+            part = " ".join(text[first:last].split())
             part = unmarked(part) if starts_line else part
-            starts_line = sentence.ends_paragraph and last == len(sentence.text)
+            starts_line = sentence.ends_paragraph and last == len(text)
             if spoken_seconds(held) >= SHORTEST and spoken_seconds(held + part) > LONGEST:
                 yield Segment(held, end, ends_paragraph)
                 held = ""
+                needs_reference = False
             if not held and not any(map(str.isalnum, part)):
                 continue
             if not held:
@@ -67,11 +71,13 @@ def segments(fragments: Iterable[str], eager: bool) -> Iterator[Segment]:
                 held += " " + part
             else:
                 held += part  # Chinese and Japanese have no gaps
-            end = sentence.start + last
-            ends_paragraph = sentence.ends_paragraph and last == len(sentence.text)
-            if (eager or ends_paragraph) and spoken_seconds(held) >= SHORTEST:
+            end = sentence.start + (len(sentence.text) if last == len(text) else last)
+            ends_paragraph = starts_line
+            ends_line = ends_paragraph and sentence.is_line and not needs_reference
+            if ends_line or ((eager or ends_paragraph) and spoken_seconds(held) >= SHORTEST):
                 yield Segment(held, end, ends_paragraph)
                 held = ""
+                needs_reference = False
     if held:
         yield Segment(held, end, True)
 

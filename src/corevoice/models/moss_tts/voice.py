@@ -22,8 +22,10 @@ from corevoice.models.tts import Chunk, Description, Voice
 from corevoice.options import keyed_values
 from corevoice.reporting import Timings, log
 from corevoice.store.voices import SavedVoice
+from corevoice.text.chat.narration import narrated
 from corevoice.text.excerpts import opening_of
 from corevoice.text.fragments import Fragments
+from corevoice.text.markup import without_markup
 from corevoice.text.segments import PARAGRAPH_PAUSE, SENTENCE_PAUSE, Segment, with_pauses_between
 
 _USUAL_LIMIT = 1000  # rows, as in the original
@@ -71,14 +73,15 @@ class MossVoice(Voice):
 
     def _divided(self, text: Fragments) -> Iterator[Segment]:
         if not self._is_unsplit:
-            yield from segments.segments(text, text.is_arriving)
+            yield from segments.segments(text, text.is_arriving, self.improvises and not self.improvised)
             return
         whole = "".join(text)  # a duration is that of the whole
         if any(map(str.isalnum, whole)):
-            yield Segment(whole, len(whole), True)
+            yield Segment(without_markup(whole), len(whole), True)
 
     def describe(self, text: str) -> Description:
-        texts = [segments.with_own_pauses(segment.text) for segment in self._divided(Fragments(text))]
+        divided = self._divided(Fragments(narrated(text, self.language)))
+        texts = [segments.with_own_pauses(segment.text) for segment in divided]
         spoken = " ".join(cleaned(each, self._is_unsplit) for each in texts)
         return Description({"spoken": spoken, "words": []}, [spoken])
 
