@@ -10,8 +10,8 @@ from corevoice.text.words import word_set
 # The spellings of each sound in lower case, then its American and British phonemes.
 _SOUNDS = (
     (r"h+'?m+|h+r+m+|h+n+m*", "hˈəm", "hˈəm"),
-    (r"m+h+m+", "əmhˈəm", "əmhˈəm"),
-    (r"mm+h*", "ˈəmm", "ˈəmm"),
+    (r"m+h+m*", "əmhˈəm", "əmhˈəm"),
+    (r"mm+", "ˈəmm", "ˈəmm"),
     (r"h+'?r*m+(?:p+[hf]+|f+)|hu+m+p+[hf]+", "hˈʌmf", "hˈʌmf"),
     (r"har+u+m+p+h+", "həɹˈʌmf", "həɹˈʌmf"),
     (r"m+(?:p+[hf]+|ff+)", "ˈʌmf", "ˈʌmf"),
@@ -19,7 +19,7 @@ _SOUNDS = (
     (r"p+s+h+t*", "pʃ", "pʃ"),
     (r"psha+w+", "pʃˈɔ", "pʃˈɔː"),
     (r"p+s+t+|pss+", "psst", "psst"),
-    (r"p+h?f+t+|p+ff+|ff+t+|p+h+t+", "pft", "pft"),
+    (r"p+h?f+s*t+|p+ff+|ff+t+|p+h+t+", "pft", "pft"),
     (r"t+s+k+|t+c+h+", "tˈəsk", "tˈəsk"),
     (r"b+rr+", "bˈɜɹ", "bˈɜː"),
     (r"g+rr+h*", "ɡˈɜɹ", "ɡˈɜː"),
@@ -44,12 +44,12 @@ _SOUNDS = (
     (r"e+rrr+", "ˈɜɹ", "ˈɜː"),
     (r"m+w+a+h+", "mwˈɑ", "mwˈɑː"),
 )
+_LONG_RUN = re.compile(r"(([a-z])\2{2,})")
 _LONGEST = 60  # letters
 # With the last letter doubled each is in the dictionary too, as a rarer word: "noo", "yess".
 _OFTEN_DRAWN_OUT = word_set("no so go yo oh hello hey hi yes me he ha ho what why now")
 
 
-@functools.lru_cache(maxsize=8192)
 def sound_phonemes(word: str, british: bool) -> str | None:
     """The phonemes of an interjection, in any capitals and with its letters repeated any number of times."""
     found = _any_sound().fullmatch(word.lower()) if len(word) <= _LONGEST else None
@@ -59,10 +59,9 @@ def sound_phonemes(word: str, british: bool) -> str | None:
     return british_phonemes if british else american
 
 
-@functools.lru_cache(maxsize=8192)
 def without_drawl(word: str) -> str | None:
     """The listed word that this draws out with three or more of one letter: "good" for "Goooood"."""
-    parts = re.split(r"(([a-z])\2{2,})", word.lower())
+    parts = _LONG_RUN.split(word.lower())
     between, letters = parts[::3], parts[2::3]
     if not 1 <= len(letters) <= 4 or len(set(word.lower())) == 1:
         return None

@@ -53,6 +53,7 @@ def word_phonemes(word: str, british: bool) -> str:
     return _guess(word, british)
 
 
+@functools.lru_cache(maxsize=8192)
 def expressive_phonemes(word: str, british: bool) -> str | None:
     """The pronunciation of an interjection such as "Hmph", or of a drawn-out word such as "Nooo"."""
     sound = interjections.sound_phonemes(word, british)

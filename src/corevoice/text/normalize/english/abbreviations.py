@@ -24,7 +24,8 @@ _WITH_STOP = table(
     ave=avenue; Sq=square; Ct=court; Pl=place; natl=national; orig=originally; asst=assistant;
     vol=volume; tel=telephone; prof=professor; vols=volumes; edn=edition; eds=editors; MSS=manuscripts;
     Wm=william; Chas=charles; Thos=thomas; Jno=john; Robt=robert; Saml=samuel; Benj=benjamin; Richd=richard; Edw=edward;
-    Mts=mountains; Regt=regiment; Secy=secretary; Assoc=association; resp=respectively; Junr=junior"""
+    Bp=bishop; Abp=archbishop; Gt=great; Knt=knight; Mts=mountains; Regt=regiment; Secy=secretary; Assoc=association;
+    resp=respectively; Junr=junior"""
 )
 _BEFORE_NAME = table(
     """Gen=general; Col=colonel; Maj=major; Adm=admiral; Gov=governor; Sen=senator; Rep=representative;
@@ -36,8 +37,9 @@ _BEFORE_NUMBER = table(
     sec=section; art=article; p=page; pp=pages; pg=page; eq=equation; ext=extension; tel=telephone; ca=circa; c=circa;
     op=opus; ver=version; v=version; rm=room; pt=part; apt=apartment; ste=suite; est=established; ref=reference;
     max=maximum; min=minimum; ep=episode; para=paragraph; rte=route; b=born; d=died; r=reigned; fl=flourished;
-    bk=book; sc=scene; sect=section; pl=plate; tom=tome; lib=book; ll=lines; vv=verses; chaps=chapters; chs=chapters;
-    eqs=equations; eqn=equation; refs=references; tab=table; thm=theorem; alg=algorithm; lat=latitude; aet=aged"""
+    fol=folio; bk=book; sc=scene; sect=section; pl=plate; tom=tome; lib=book; ll=lines; vv=verses; chaps=chapters;
+    chs=chapters; eqs=equations; eqn=equation; refs=references; tab=table; thm=theorem; alg=algorithm; lat=latitude;
+    aet=aged"""
 )
 _ONLY_IN_LOWER_CASE = word_set("p c v b d r fl tom lib ll")
 _BEFORE_A_YEAR = word_set("b c d r fl")
@@ -144,7 +146,8 @@ def in_older_prose(match: re.Match[str], context: Context) -> str | None:
         case "ult":
             return "ultimo" if after_ordinal else None
         case "MS":
-            return "manuscript" if previous in DETERMINERS | {"in"} and re.match(r",| [a-z]", rest) else None
+            is_noun = previous == "in" or context.recent(2) & DETERMINERS
+            return "manuscript" if is_noun and re.match(r"[,)]| [a-z]", rest) else None
         case "ft":
             return "foot" if previous in ("one", "a") else "feet"
     return "the"

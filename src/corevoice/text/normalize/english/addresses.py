@@ -4,7 +4,7 @@ import re
 
 from corevoice.text.normalize.english.capitals import letters_or_word
 from corevoice.text.normalize.english.numerals import digits, in_pairs, number
-from corevoice.text.normalize.english.rules import Context, rule
+from corevoice.text.normalize.english.rules import Context, is_word, rule
 from corevoice.text.normalize.english.symbols import symbol_name
 from corevoice.text.words import word_set
 
@@ -55,7 +55,11 @@ def url(match: re.Match[str], context: Context) -> str | None:
 def host_or_file(match: re.Match[str], context: Context) -> str | None:
     ending = match[2].lower() if match[1].isupper() or match[2] == "NET" else match[2]
     in_code = match[1].islower() and len(ending) > 2 and ("_" in match[1] or context.text.startswith("(", match.end()))
-    if (ending not in _ENDINGS and not in_code) or re.fullmatch(r"\w(?:\.\w)+", match[1]):
+    # A word after the stop more likely lacks a space before it: "the end.and then".
+    is_other_domain = match[1].islower() and match[1][0].isalpha() and len(ending) == 3 and not is_word(ending)
+    if not (ending in _ENDINGS or in_code or (is_other_domain and ending.isalpha())) or re.fullmatch(
+        r"\w(?:\.\w)+", match[1]
+    ):
         return None
     return _expand(match[0])
 

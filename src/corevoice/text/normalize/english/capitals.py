@@ -14,18 +14,18 @@ _SAID_AS_WORDS = word_set(
 # Dictionary words or pronounceable, and spelled all the same.
 _SPELLED = word_set(
     """id eta la os est pa ma er ai ui ip ira ups usa ufo ceo eu un uk api url diy vip suv atm iou aka irs cia mit ibm
-    asap ucla ieee nypd ncaa fyi pos ot oc ar cod doa doj dod epa eps roi ipo ide iso gui aba ama apa uae ev pe ob
+    asap ucla ieee nypd ncaa fyi pos ot oc ar doa doj dod epa eps roi ipo ide iso gui aba ama apa uae ev pe ob
     hiv ios usda fdic wnba naacp aarp aclu rsvp espn adhd ymca oecd iaea po"""
 )
 # Initials among ordinary text, words when their neighbours are shouted too.
-_EITHER = word_set("it us am who led ad sat act sap gop mad ace pet era cat pac vat raf sec doe ut cop")
+_EITHER = word_set("it us am who led ad sat act sap gop mad ace pet era cat pac vat raf sec doe ut cop cod")
 _EITHER_IF_NAMED = word_set("act mad ace pet cat cop")
 _TAKE_A_PRONOUN = word_set("do did get got stop love hate is was that's turn help tell give let want need make try")
 _AFTER_A_PRONOUN = FUNCTION_WORDS | {"", "again", "right"}
 _WITHOUT_A_VOWEL = word_set("nth cwm mc")
-_SOUNDS_OR_INITIALS = word_set("sh ssh mm pst psh pft hn tch mph mpf hrm pss fft")
+_SOUNDS_OR_INITIALS = word_set("sh ssh mm pst psh pft mh hn tch mph mpf hrm pss fft")
 # Parts of names, which a heading has in capitals.
-_IN_NAMES = word_set("de da di du la le el al von van der des del ibn abu rio san fe")
+_IN_NAMES = word_set("de da di du la le el al von van der des del ibn abu rio san fe au aux et les")
 _ONSET = "(?:[bcfgp][lr]|[dt]r|[cpstw]h|s[cklmnptw]|s[pt]r|thr|qu|[^aeiou])"
 _CODA = "(?:[lnrs][cdgkt]|ck|m[bp]|[cgst]h|[cfpx]t|ll|ss|ff|tt|nn|bb|tz|hn|[^aeiouhjqv])"
 _PRONOUNCEABLE = rf"(?:{_ONSET}?[aeiouy]{{1,2}}{_CODA}?){{1,6}}s?"

@@ -134,6 +134,8 @@ def label(match: re.Match[str], context: Context) -> str | None:
     """Rooms, houses and models are read in pairs."""
     rest = context.text[match.end() : match.end() + 60]
     in_name = context.behind().isalpha() or (context.behind() in ("-", ".") and context.behind(2)[0].isupper())
+    if in_name and context.recent(6) & {"otp", "passcode", "password", "pin"}:
+        return digits(match[0])
     is_video = match[0] in ("360", "480", "720", "1080", "1440", "2160") and re.match(r"[pi]\b", rest)
     is_flight = "flight" in context.recent(3) and context.said[-1].spelled
     if (

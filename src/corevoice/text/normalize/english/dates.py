@@ -137,6 +137,11 @@ def month_and_year(match: re.Match[str], context: Context) -> str | None:
     return f"{MONTHS[int(match[1]) - 1]} {in_pairs(int(match[2]), context.british)}"
 
 
+@rule(r"(Mo|Tu|Th|Fr|Sa|Su)\b\.?(?=,? \(?\d\d?/\d)")
+def shortest_day(match: re.Match[str], context: Context) -> str | None:
+    return next(day for day in DAYS if day.startswith(match[1].lower()))
+
+
 @rule(r"([A-Z][A-Za-z]{2,4})\b\.?")
 def short_name(match: re.Match[str], context: Context) -> str | None:
     """A shortened month or weekday. "Jan", "Sun" and the like need a date or another of their kind beside them."""

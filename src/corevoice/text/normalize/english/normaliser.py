@@ -32,6 +32,7 @@ from corevoice.text.words import Word
 _ORDINARY = re.compile(
     r"((?=[a-z]*[aeiouy]|[AEIOUY]|[A-Z][a-z]*[aeiouy])[A-Za-z][a-z]++)(?: |(?=[,.!?;:](?:[ \"]|\Z)|\Z))"
 )
+_ONE_LETTER_WORD = re.compile(r'(?<![^ "])[aI] [a-z]')  # common enough to be spared the rules
 _LETTER = "[^\\W\\d_ºª²³¹¼-¾\u2070-\u2189]"
 _WORD = re.compile(
     f"{_LETTER}(?:{_LETTER}|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u0e31-\u0e4e]|'(?={_LETTER}))*"
@@ -46,7 +47,14 @@ _NUMBER_RULES = (
     *(codes.hexadecimal, dates.numeric_date, dates.day_joined_to_month, codes.freephone, codes.grouped_digits),
     *(scripture.numbered_book, scripture.chapter_and_verse, years.year_of_an_era, codes.padded_number),
     *(quantities.spaced_thousands, dates.day_then_month, streets.house_number, dates.clock_time, dates.other_time),
-    *(quantities.multitudes, quantities.older_nth, old_money.with_letters, old_money.with_stroke, dates.short_date),
+    *(
+        quantities.multitudes,
+        quantities.older_nth,
+        quantities.book_size,
+        old_money.with_letters,
+        old_money.with_stroke,
+        dates.short_date,
+    ),
     *(dates.month_and_year, years.decade, years.year_range, codes.version, codes.code, quantities.nth, codes.label),
     *(quantities.money_after, quantities.rating, quantities.other_slashes, *_FRACTION_RULES),
     *(quantities.feet_and_inches, quantities.resolution, quantities.scientific, quantities.measurement),
@@ -62,11 +70,13 @@ _SYMBOL_RULES = symbols.RULES | {
 }
 _CURRENCY_CODES = {name.rstrip("$") for name in CURRENCIES}
 _CALENDAR = dates.MONTH_NAMES | dates.DAY_NAMES
+_SHORTEST_DAYS = {day[:2] for day in dates.DAYS} - {"we"}
 _SHORT_NAMES = streets.SHORT_KINDS | streets.OLDER_STATES | scripture.SHORT_BOOKS
 _NOT_ORDINARY = frozenset(
     (abbreviations.STARTS - {"and"})
     | abbreviations.IN_REFERENCES
     | _CALENDAR.keys()
+    | _SHORTEST_DAYS
     | capitals.SPELLED_IN_ANY_CASE
     | roman.IN_LOWER_CASE
     | {name.lower() for name in _SHORT_NAMES}
@@ -105,10 +115,16 @@ class _Normaliser:
                 index = word.end()
             elif text[index] == " ":
                 index += 1
+            elif _ONE_LETTER_WORD.match(text, index) and not self._may_be_a_numeral(index):
+                self.output.add(text[index], index, index + 1)
+                index += 2
             else:
                 self.context.index = index
                 index = self._token(index)
         return self.output.words
+
+    def _may_be_a_numeral(self, index: int) -> bool:
+        return self.text[index] == "I" and roman.may_follow(self.context.previous())
 
     def _token(self, index: int) -> int:
         """Normalises what starts at `index` and gives its end."""
@@ -212,6 +228,8 @@ class _Normaliser:
             rules.append(abbreviations.in_older_prose)
         if lower in _CALENDAR:
             rules.append(dates.short_name)
+        if lower in _SHORTEST_DAYS:
+            rules.append(dates.shortest_day)
         if written.isupper() and not written.strip("NSEWI"):
             rules += (abbreviations.world_war, streets.direction, abbreviations.compass_point)
         if written == "N":

@@ -8,6 +8,7 @@ from corevoice.text.words import word_set
 
 _DIGITS = "[⁰¹²³⁴-⁹]{1,3}+"
 _LETTER = "[ᵃᵇᶜᵈᵉᶠᵍʰ]"
+_RAISED = re.compile(f"{_DIGITS}|{_LETTER}|ⁿ")
 # "³", "¹,²", "⁴⁻⁶", "⁽⁷⁾", or a letter after punctuation. The "²⁺" of an ion and the "¹⁴" of "¹⁴C" are not marks.
 _MARKS = re.compile(
     rf"(?<=[^\s⁰¹²³⁴-⁹⁻⁺−^(\[/⁄-])(?:⁽?{_DIGITS}(?:(?:[,˒⁻–-]|, ){_DIGITS}){{0,12}}+⁾?(?![⁰¹²³⁴-⁹⁺⁻⁄])"
@@ -21,6 +22,8 @@ _SHORT_WORDS = word_set("ad ah am an as at be by do go he if in is it me my no o
 
 
 def remove_note_marks(source: AlignedText) -> None:
+    if not _RAISED.search(source.text):
+        return
     source.rewrite(_FRACTION, lambda match: " " + unicodedata.normalize("NFKC", match[0]))
     source.rewrite(_MARKS, _mark_or_power)
     source.rewrite(r"(?<=[^\W_])ⁿ(?!\w)", "^n")
@@ -53,7 +56,7 @@ def _takes_a_power(before: str, exponent: str, after: str) -> bool:
         return True
     if len(base) == 2 and base.islower() and base not in _SHORT_WORDS and not lead.endswith(("'", "’")):
         return not (base in ("st", "nd", "rd", "th") and lead[-1:].isdigit())  # a product: "mc²", "πr²"
-    return len(base) <= 3 and in_formula and "=" in before + after
+    return len(base) <= 3 and in_formula and bool(re.search("[=²³]", before + after))
 
 
 def _is_decade(letter: str, lead: str) -> bool:

@@ -14,8 +14,8 @@ _GAP = r"(?:,? and |[.,]? ?)"
 _OLD_MONEY_WORDS = r"£|\b(?:shillings?|pence|penny|pounds?|guineas?|farthings?|sterling)\b|\d ?s\.,? ?\d\d?\S?d\b"
 _PRICE_WORDS = (
     r"(?i)\b(?:costs?|costing|price[ds]?|pay|pays|paid|paying|owe[ds]?|owing|wages?|salary|rents?|sold|sells?|bought"
-    r"|buys?|fined|sum|worth|fares?|fees?|charged?|earn(?:s|ed|ing)?|gave|lent|borrowed|received|apiece|money|purse"
-    r"|pocket|postage|tax|debt|bill)\b"
+    r"|buys?|fined|fine of|sum|worth|fares?|fees?|charged?|earn(?:s|ed|ing)?|gave|lent|borrowed|received|apiece"
+    r"|money|purse|pocket|postage|tax|debt|bill)\b"
 )
 _BEFORE_A_DURATION = r"(?i)\b(?:in|took|takes?|lasted|lasts|wait|waited|every|after|within|timeout|delay)(?: \w+)? \Z"
 _DECADE_CUE = r"(?i)(?:\b(?:the|his|her|their|my|your|early|mid|late)[ -]|0s,? |0s (?:and|or) |')\Z"
@@ -80,7 +80,9 @@ def _is_money_alone(match: re.Match[str], context: Context) -> bool:
     if match["pence"] and previous == "the":
         return False  # an ordinal: "on the 2d. of May"
     # No one puts a stop after seconds or litres unless the sentence ends there.
-    if context.ahead(match.end(), 4).strip("\"”)' ") or (match["pence"] and not context.said):
+    if context.ahead(match.end(), 4).strip("\"”)' ") or (match["pence"] and context.behind(2) in ("", ", ")):
+        return True
+    if match["pence"] and previous in ("had", "only", "was"):
         return True
     return is_old or (is_priced and not re.search(_BEFORE_A_DURATION, context.behind(24)))
 

@@ -11,7 +11,9 @@ from corevoice.text.normalize.english.years import is_year
 from corevoice.text.words import word_set
 
 _CURRENCY = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
-_SCALE = r"(?i:(?:k|mm?|b|t)\b| ?(?:mn|mil|bn|tn|thousand|[mb]illion|trillion|lakh|crore)\b)"
+_SCALE = (
+    r"(?i:(?:k|mm?|b|t)\b|(?-i: [kmb])(?![\w/'-]|\.\w)| ?(?:mn|mil|bn|tn|thousand|[mb]illion|trillion|lakh|crore)\b)"
+)
 _AMOUNT = rf"(?:\d{{1,3}}(?:\.\d{{3}})*,\d\d(?![\d,])|{NUMBER})"
 _SYMBOL = (
     r"(?:[°º] ?[CF]\b|[°º][cfKNSEW]\b|[%‰°º¢]|"
@@ -117,7 +119,9 @@ def feet_and_inches(match: re.Match[str], context: Context) -> str | None:
 
 @rule(rf"({NUMBER})(?: ?(?:[-–]|(to|or|x|×)) ?({NUMBER}))?([ -]?)({_SYMBOL})({_STOP})?")
 def measurement(match: re.Match[str], context: Context) -> str | None:
-    name = None if context.behind().isalpha() and context.behind() not in "xhmd" else _unit(match, context)
+    before = context.behind()
+    goes_on = before == "x" or (before in "hmd" and match[5] in ("h", "m", "min", "s", "ms"))  # "2x4cm", "1h30m"
+    name = None if before.isalpha() and not goes_on else _unit(match, context)
     if name is None:
         return None
     first, link, second, gap = match.groups()[:4]
@@ -143,7 +147,8 @@ def _unit(match: re.Match[str], context: Context) -> str | None:
     if len(symbol) > 1 or not symbol.isalpha():
         return None if symbol in ("Ah", "PA", "ATM", "Cal", "Mo") and gap and following else unit(symbol)
     continues = context.text[end : end + 1].isdigit()
-    if labelled or (continues and symbol not in "hmd") or (gap and following.istitle() and symbol in "ANWCFJKLV"):
+    is_duration = symbol in "hmd" and re.match(r"(?:\d\d?(?:h|min|ms?|s)?){1,3}+\b", context.ahead(end, 12))
+    if labelled or (continues and not is_duration) or (gap and following.istitle() and symbol in "ANWCFJKLV"):
         return None
     if re.match(r"\.[A-Z]| (?:major|minor|sharp|flat)\b", context.text[end : end + 7]):  # initials, or a key
         return None
@@ -191,7 +196,7 @@ def unit_without_number(match: re.Match[str], context: Context) -> str | None:
     name, symbol = unit(match[1]), match[1]
     if name is None or symbol in ("in", "A", "st", "Ah"):
         return None
-    is_per = context.previous().lower() == "per"
+    is_per = context.previous().lower() == "per" or (symbol in ("lb", "oz") and context.previous() in ("a", "an"))
     after_power = re.search(r"\d(?:−?[⁰¹²³⁴-⁹]+|\^[-−]?\d+) \Z", context.behind(8))
     is_area = symbol[-1] in "²³" and (len(symbol) > 2 or context.previous() in ("in", "of", "per"))
     if after_power or is_area or (is_per and len(symbol) > 1):
@@ -273,6 +278,8 @@ def rating(match: re.Match[str], context: Context) -> str | None:
 @rule(r"(\d{1,3}(?:,\d{3}){1,4}|\d{1,12})(?i:(st|nd|rd|th)(s?))\b")
 def nth(match: re.Match[str], context: Context) -> str | None:
     value = int(match[1].replace(",", ""))
+    if match[1].startswith("00"):
+        return None
     if match[2] == "st" and (value % 10 != 1 or value == 11) and context.british:
         return None  # stone
     return ordinal(value, context.british) + match[3].lower()
@@ -289,13 +296,19 @@ def older_nth(match: re.Match[str], context: Context) -> str | None:
     return ordinal(value, context.british)
 
 
+@rule(r"(4to|8vo)\b(?:\.(?=,| [a-z]))?")
+def book_size(match: re.Match[str], context: Context) -> str | None:
+    return "quarto" if match[1] == "4to" else "octavo"
+
+
 @rule(r"(\d{1,9})/(\d{1,9})(?:/(\d{1,9}))?(?![\w/]|[.,]\d)")
 def other_slashes(match: re.Match[str], context: Context) -> str | None:
     """What is neither a date nor a small fraction: "12639/12640", "31/31/100"."""
     parts = [number(part, context.british) for part in match.groups() if part]
-    if match[3]:
+    is_long = max(len(match[1]), len(match[2])) > 4
+    if match[3] or (is_long and re.search(r"[A-Za-z]-?\Z", context.behind(2))):
         return " slash ".join(parts)
-    return " over ".join(parts) if max(len(match[1]), len(match[2])) > 4 and "=" not in context.nearby() else None
+    return " over ".join(parts) if is_long and "=" not in context.nearby() else None
 
 
 @rule(rf"({NUMBER})[eE]([-+−]?)(\d{{1,3}})\b")

@@ -3,7 +3,7 @@
 import re
 
 from corevoice.text.normalize.english.numerals import cardinal, in_pairs, ordinal, roman_value
-from corevoice.text.normalize.english.rules import DETERMINERS, FUNCTION_WORDS, Context, is_name, rule
+from corevoice.text.normalize.english.rules import DETERMINERS, FUNCTION_WORDS, Context, is_name, is_word, rule
 from corevoice.text.normalize.english.scripture import BOOKS
 from corevoice.text.words import word_set
 
@@ -11,12 +11,12 @@ from corevoice.text.words import word_set
 _LONG_SERIES = word_set("chapter chapters psalm psalms canto sonnet stanza ode hymn epistle sermon")
 PARTS_OF_A_BOOK = _LONG_SERIES | word_set(
     """part parts act acts scene book books volume volumes tome section sections article lecture lesson letter essay
-    stave page pages plate plates figure table episode"""
+    stave page pages plate plates figure figures table tables episode"""
 )
 _DIVISIONS = PARTS_OF_A_BOOK | word_set(
     """appendix title phase stage type class grade level tier war bowl season series mark round schedule division
     category year vatican annex unit number amendment experiment theorem proposition adventure tale fable
-    dialogue"""
+    dialogue experiments phases stages types classes wars appendices"""
 )
 _TITLES = word_set(
     """king queen pope antipope emperor empress tsar czar tsarina prince princess kaiser sultan pharaoh shah caliph emir
@@ -24,10 +24,14 @@ _TITLES = word_set(
 )
 # Any name may be a ruler's. These are the ones that the dictionary has as common words too.
 _NAMES_LIKE_WORDS = word_set(
-    """abbas albert alexis baldwin basil bela bernard carl carol clement denis ernest guy harry innocent justin khan
-    maria martin otto paschal rainier ralph robert roger sam seti shah timothy urban victor william"""
+    """abbas albert alexis ashot baldwin basil bela bernard carl carlos carol clement constance denis ernest ernst guy
+    harry innocent jeroboam justin khan lewis maria martin nebuchadnezzar oleg otto paschal pippin pius rainier ralph
+    robert roger sam seti shah timothy urban valens victor walter william"""
 )
-_GIVEN_NAMES = _NAMES_LIKE_WORDS | word_set("bill bob dick don frank hal jack joe mark ray tom will")
+_GIVEN_NAMES = word_set(
+    """august ben bill billy bob bobby chuck dean dick don ed frank glen grant hal hank herb jack jay jimmy joe johnny
+    josh ken lance lee mark miles nick pat ray rob rod ted tom wade will"""
+)
 # Names of missions, machines, treaties and films, whose numerals are cardinal.
 _NAMED_THINGS = word_set(
     """apollo ariane artemis atlas basel diablo gemini halloween itanium kombat lateran mariner mayflower mercury
@@ -39,6 +43,7 @@ _NOT_RULERS = word_set(
     september october november december christmas easter god english french mister missus miz tis twas lmao"""
 )
 _REIGNING = word_set("reigned ruled succeeded abdicated ascended conquered crowned deposed")
+_OF_A_PERSON = _REIGNING | word_set("died married invaded defeated decreed")
 _BEFORE_OF_A_RULER = word_set(
     """reign reigns rule death accession coronation court time days age tomb army son sons daughter wife widow father
     mother brother sister grandson nephew heir successor portrait statue execution"""
@@ -49,11 +54,11 @@ _BEFORE_AN_OBJECT = word_set(
     no well sorry hi hey hello okay please look listen"""
 )
 _OPEN_A_CLAUSE = word_set("that when and but while because if as then")
-_OF_A_RULER = word_set(
+_IRREGULAR_PAST = word_set(
     """was had became took built made led fought won lost sent gave began came went rose fell held left brought drew set
-    overthrew rebuilt spent kept met wrote chose fled sought also later"""
+    overthrew rebuilt spent kept met wrote chose fled sought"""
 )
-_OF_A_SPEAKER = word_set("wanted liked loved missed tried guessed hoped realized noticed wondered asked needed laughed")
+_BEFORE_A_VERB = word_set("also later never could did")
 _NEVER_AFTER_THE_PRONOUN = word_set(
     """a an and or the of in on at to by for from with as who whom whose which is has does his her he she it they
     after before during until"""
@@ -81,7 +86,7 @@ def with_ordinal_ending(match: re.Match[str], context: Context) -> str | None:
 
 
 # Older books put a stop after a numeral, even where the sentence goes on.
-@rule(r"([IVXLCDM]{1,15})(?:\.?('[sS])\b|(?![\w'&]|\.\w|-[a-z])(?:\.(?=[,;:)]| [a-z(]))?)")
+@rule(r"([IVXLCDM]{1,15})(?:\.?('[sS])\b|(?![\w'&]|\.(?![A-Z]{2})\w|-[a-z])(?:\.(?=[,;:)]| [a-z(]))?)")
 def in_capitals(match: re.Match[str], context: Context) -> str | None:
     value = roman_value(match[1])
     if value is None:
@@ -96,7 +101,7 @@ def in_lower_case(match: re.Match[str], context: Context) -> str | None:
     value, previous = roman_value(written.upper()), context.previous()
     if value is None or written in ("l", "c"):
         return None
-    is_listed = rest[:1] == ")" and context.behind() in ("(", "") and written != "x" and value < 40
+    is_listed = rest.startswith((")", ".)")) and context.behind() in ("(", "") and written != "x" and value < 40
     is_in_book = previous.lower() in BOOKS and rest[:1] in (".", ",") and previous not in ("job", "mark")
     is_cited = is_in_book or (previous.istitle() and re.match(r"\. \d", rest) and written != "v")  # "Iliad ix. 3"
     if len(written) == 1:
@@ -108,12 +113,17 @@ def in_lower_case(match: re.Match[str], context: Context) -> str | None:
     return cardinal(value, context.british) if is_listed or is_cited or is_known else None
 
 
+def may_follow(previous: str) -> bool:
+    """Whether "I" can be anything but the pronoun after this word."""
+    return previous[:1].isupper() or previous in _DIVISIONS or previous == "the"
+
+
 def _reading(match: re.Match[str], value: int, context: Context) -> str | None:
     written, previous = match[1], context.previous()
     following = context.word_at(match.end()).lower()
     if not context.said and _is_heading(match, context):
         return cardinal(value, context.british)
-    if written == "I" and not previous[:1].isupper() and previous not in _DIVISIONS and previous != "the":
+    if written == "I" and not may_follow(previous):
         return None
     if previous.lower() in _DIVISIONS:
         return cardinal(value, context.british) if _numbers_a_division(match, value, context) else None
@@ -217,7 +227,8 @@ def _numbers_a_person(match: re.Match[str], context: Context) -> bool:
     if not _follows_a_name(context):
         is_heir = length > 1 and written in ("II", "III", "IV", "V") and _has_given_name(length, context)
         has_realm = re.match(r" of [A-Z]| \((?:r\.|reigned)", rest) and context.previous().istitle()
-        is_ruling = is_reign or has_realm or context.word_at(match.end()) in _REIGNING
+        is_styled = context.word_at(match.end() + 1).lower() in _TITLES and rest[:1] == ","
+        is_ruling = is_reign or has_realm or is_styled or context.word_at(match.end()) in _OF_A_PERSON
         return is_heir or (len(written) > 1 and bool(is_ruling))
     if introduction in ("a", "an", "my", "your") and length > 1:  # "a Canon Rebel II"
         return False
@@ -244,7 +255,7 @@ def _is_lone_numeral(match: re.Match[str], context: Context) -> bool:
     rest, following = context.text[match.end() : match.end() + 3], context.word_at(match.end())
     if re.match(r"\. [A-Z]", rest) or (following.istitle() and match[1] != "I" and following.lower() not in _TITLES):
         return False
-    if match[1] != "I" or not following or following.lower() in _NEVER_AFTER_THE_PRONOUN:
+    if match[0] != "I" or not following or following.lower() in _NEVER_AFTER_THE_PRONOUN:
         return True
     if following.lower() in _ONLY_AFTER_THE_PRONOUN:
         return False
@@ -252,10 +263,11 @@ def _is_lone_numeral(match: re.Match[str], context: Context) -> bool:
     if following in _REIGNING or introduction in ("under", "by"):
         return True
     # Only where the name can be the verb's subject.
-    is_deed = following.lower() in _OF_A_RULER or (following.lower().endswith("ed") and following not in _OF_A_SPEAKER)
+    is_deed = following.lower() in _IRREGULAR_PAST | _BEFORE_A_VERB or following.lower().endswith("ed")
     if introduction in _BEFORE_AN_OBJECT or not is_deed:
         return False
-    if len(context.previous()) < 4 or re.search(r"\b(?:[Mm]y|me)\b", context.nearby()):
+    is_chat = len(context.previous()) < 4 and not is_word(context.previous().lower())  # "Btw I called"
+    if is_chat or re.search(r"(?i)\b(?:my|me|your?)\b", context.nearby()):
         return False
     if introduction in ("after", "before", "until", "since"):
         return following == "died"

@@ -82,7 +82,11 @@ def _has_house_number(context: Context) -> bool:
 
 def is_in_street_name(context: Context) -> bool:
     """Whether "St" or "Dr" here ends a street's name, whatever follows it."""
-    return bool(re.search(rf"{_ORDINAL} \Z|\d[A-H]? (?:{_POINT} )?\w+ \Z", context.behind(32)))
+    return bool(
+        re.search(
+            rf"{_ORDINAL} \Z|\d[A-H]? (?:{_POINT} )?(?!(?:by|to|and|with|of|from|when) )\w+ \Z", context.behind(32)
+        )
+    )
 
 
 @rule(r"([A-Z]{2}),? (\d{5})(?:-(\d{4}))?(?![\w%]|[.,-]\d)")

@@ -60,7 +60,7 @@ def _after_number(context: Context) -> bool:
 @rule(r"[-–−](?= ?(?:[-−$£¥₠-₿]|[A-Z]{1,2}\$)?\.?[\d¼-¾⅐-⅞∞])")
 def dash_before_number(match: re.Match[str], context: Context) -> str | None:
     spaced_before, spaced_after = context.behind() == " ", context.text[match.end()] == " "
-    if _after_number(context) and spaced_before == spaced_after:
+    if _after_number(context) and (spaced_before == spaced_after or (spaced_after and "=" in context.nearby())):
         is_sum = re.search(r"[=+×*]|\b(?:what is|what's|calculate|equals)\b", context.nearby(), re.IGNORECASE)
         if match[0] == "−" or (is_sum and (spaced_before or "=" in context.nearby())):
             return "minus"
@@ -94,15 +94,15 @@ def colon_in_number(match: re.Match[str], context: Context) -> str | None:
     return "colon" if re.search(r"\.\d+\.\d+\Z", context.behind(10)) else "to"
 
 
-@rule(r"/(?<=[\w%)]/)(?=[\w(])|(?<= )/(?= )")
+@rule(r"/(?<=[\w%)]/)(?=[\w(])|(?<![^ ])/(?= [a-z])|(?<= )/(?= )")
 def slash(match: re.Match[str], context: Context) -> str | None:
     following = context.text[match.end() : match.end() + 2].lstrip()[:1]
     if "=" in context.nearby() or (
         _after_number(context) and following.isdigit() and re.fullmatch(r"\d ", context.behind(2))
     ):
         return "divided by"
-    if context.behind() == " ":
-        return ","
+    if context.behind() in (" ", ""):
+        return "," if context.said else "slash"
     if following.isdigit() and re.fullmatch(r"\W?[xyzknπ]", context.behind(2)):
         return "over"
     pair = {context.previous().lower(), context.word_at(match.end()).lower()}
@@ -111,7 +111,7 @@ def slash(match: re.Match[str], context: Context) -> str | None:
     return "" if context.behind().isupper() or pair == {"on", "off"} or following.isdigit() else "slash"
 
 
-@rule(r"#(?=\w)|(?<=\b[A-G])#|#(?= \d)|(?<= )#(?= (?:key|sign|symbol|of|to|and|or|for)\b|[.,]|\Z)")
+@rule(r"#(?=[\w%&$@!])|(?<=\b[A-G])#|#(?= \d)|(?<= )#(?= (?:key|sign|symbol|of|to|and|or|for)\b|[.,]|\Z)")
 def hash_sign(match: re.Match[str], context: Context) -> str | None:
     rest = context.text[match.end() : match.end() + 8]
     if context.behind().isupper():

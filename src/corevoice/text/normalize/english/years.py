@@ -23,12 +23,15 @@ _COUNT_VERBS = word_set(
     numbering lost killed paid spent earns earned contains"""
 )
 _COUNT_CUES = _COUNT_VERBS | word_set("nearly almost over under only exactly than least most just all totals answer")
-_TALLIES = word_set("total sum count score population price rating elevation altitude capacity")
+_TALLIES = word_set(
+    "total sum count score population price rating elevation altitude capacity batch size length maximum"
+)
 _COUNTED = word_set(
     """people men women children feet sheep fish cattle infantry cavalry staff police more other new square percent per
     million"""
 )
 _NOT_PLURALS = FUNCTION_WORDS | word_set("perhaps towards afterwards onwards upwards always sometimes")
+_BEFORE_A_CLAUSE = ("", "and", "but", "that", "when")
 _MEASURES = word_set("pounds dollars tons miles yards meters metres acres years words calories")
 _AGE_CUES = word_set("the his her their my your our early mid late low high upper lower and or roaring swinging")
 
@@ -42,7 +45,8 @@ def is_year(value: int, end: int, context: Context) -> bool:
     if not 1000 <= value <= 2199 or _is_unit(following) or re.match(r" [/*+×÷=] \d", rest):
         return False
     range_end = re.match(_REST_OF_RANGE, rest)
-    measure = context.word_at(end + range_end.end()) if range_end else ""
+    is_range = range_end and context.previous().lower() not in _YEAR_CUES
+    measure = context.word_at(end + range_end.end()) if range_end and is_range else ""
     if _is_unit(measure) or measure in _MEASURES or measure in _COUNTED - {"new", "more", "other", "people"}:
         return False
     is_plural = following.islower() and following[-1] == "s" and not following.endswith(("ss", "us", "is"))
@@ -72,9 +76,13 @@ def _is_unit(word: str) -> bool:
 def _is_year_before_a_plural(value: int, plural_noun: str, context: Context) -> bool:
     """Tells "In 1348 rats came" and "the 1832 riots" from "in 1348 cases" and "the 1500 soldiers"."""
     previous, modern = context.previous().lower(), 1900 <= value <= 2100
-    opens_clause = context.previous(2).lower() in ("", "and", "but", "that", "when")
-    if previous in _YEAR_CUES:
-        return modern or (previous in ("in", "since", "year") and opens_clause and plural_noun != "cases")
+    back = 2 if previous in _APPROXIMATELY else 1
+    cue, opens_clause = context.previous(back).lower(), context.previous(back + 1).lower() in _BEFORE_A_CLAUSE
+    if cue in _YEAR_CUES:
+        is_sample = (
+            plural_noun in ("cases", "patients", "participants", "samples", "trials") or plural_noun in _MEASURES
+        )
+        return (modern and back == 1) or (cue in ("in", "since", "until", "year") and opens_clause and not is_sample)
     if not modern and ((value % 50 == 0 and previous != "by") or plural_noun in _MEASURES or plural_noun in _COUNTED):
         return False
     return previous in DETERMINERS or context.previous() == "By"
@@ -86,7 +94,7 @@ def _may_be_an_early_year(value: int, previous: str, context: Context) -> bool:
         return True
     if previous == "as":
         return context.previous(2) in ("early", "late", "back")
-    is_set_apart = not previous or context.behind() == "("
+    is_set_apart = not previous or context.behind() in ("(", "[") or previous == "date"
     return is_set_apart and value != 1024 and context.behind(2).strip() != "="
 
 
@@ -109,13 +117,15 @@ def era(match: re.Match[str], context: Context) -> str | None:
 
 @rule(
     r"(\d{3}0|[1-9]0)(?:'?[sS]\b|(?<=\d{4}) s\b(?![.']\w)|(?<=\d{4})(?=[-–/]\d0s\b))"
-    r"(?:(?:[-–/]| [-–] )'?(\d{3}0|\d0)'?s\b)?"
+    r"(?:(?:[-–—/]| [-–] )'?(\d{3}0|\d0)'?s\b)?"
 )
 def decade(match: re.Match[str], context: Context) -> str | None:
     if " s" in match[0] and not (1500 <= int(match[1]) <= 2090 and context.previous().lower() in _AGE_CUES | {""}):
         return None
     if len(match[1]) == 2 and context.behind() != "'" and "'" not in match[0]:
         named = context.word_at(match.end()) in ("music", "style", "rock", "pop", "fashion", "movies", "hits")
+        if match[2] and int(match[1]) >= 50:  # "70s-80s bands"
+            named = context.word_at(match.end()) not in FUNCTION_WORDS | {"", "timeout", "delay", "long", "later"}
         follows_another = re.search(r"\d0'?s,? (?:to |through )?\Z|\d{3}0[-–/]\Z", context.behind(16))
         continues = follows_another and "seconds" not in context.recent(2)
         if not named and not continues and context.previous().lower() not in _AGE_CUES:
