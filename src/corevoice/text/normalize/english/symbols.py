@@ -94,15 +94,15 @@ def colon_in_number(match: re.Match[str], context: Context) -> str | None:
     return "colon" if re.search(r"\.\d+\.\d+\Z", context.behind(10)) else "to"
 
 
-@rule(r"/(?<=[\w%)]/)(?=[\w(])|(?<![^ ])/(?= [a-z])|(?<= )/(?= )")
+@rule(r"/(?<=[\w%)]/)(?=[\w(])|(?<![^ \d])/(?= [a-z]|[$€£#%])|(?<= )/(?= )")
 def slash(match: re.Match[str], context: Context) -> str | None:
     following = context.text[match.end() : match.end() + 2].lstrip()[:1]
     if "=" in context.nearby() or (
         _after_number(context) and following.isdigit() and re.fullmatch(r"\d ", context.behind(2))
     ):
         return "divided by"
-    if context.behind() in (" ", ""):
-        return "," if context.said else "slash"
+    if context.behind() == " ":
+        return ","
     if following.isdigit() and re.fullmatch(r"\W?[xyzknπ]", context.behind(2)):
         return "over"
     pair = {context.previous().lower(), context.word_at(match.end()).lower()}
