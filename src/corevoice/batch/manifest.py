@@ -41,7 +41,7 @@ _CONTENT_COLUMNS: dict[Kind, tuple[str, ...]] = {
     "text": ("text", "transcript"),
     "audio": ("audio", "file_name", "corpus_name"),  # the last is the first cell of a list without a header
 }
-_DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".htm", ".html", ".xhtm", ".xhtml", ".epub")
+_DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".htm", ".html", ".xhtm", ".xhtml", ".epub", ".pdf", ".docx")
 _UNCERTAIN_SUFFIXES = (".pcm", ".raw", ".ts")  # sound without a header, or as often something else
 
 

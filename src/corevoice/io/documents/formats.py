@@ -1,8 +1,9 @@
 """Tells the format of a document: by its content first, and its extension second."""
 
 import re
+import zipfile
 from itertools import islice
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from corevoice.errors import InputError
 
@@ -20,17 +21,17 @@ _HTML_TAG = r"<[A-Za-z!/]|&#?\w+;"
 _MARKDOWN_OPENING = r"\s*(?:#{1,6} +\S|(?:---|\+\+\+) *\n(?:.*\n){0,30}?(?i:title|author) *[:=])"
 _MARKDOWN_SIGN = r"(?m)(?<=\n\n)#{1,6} +\S|^```|^\[[^\]\n]{1,80}\]: +(?:https?:|[/#])|\]\(https?:|^<!--"
 
-_SAVE = "Save it as plain text"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a .docx file with a password
+
+_SAVE = "Save it as .docx or plain text"
 _TRANSCRIBE = "Give a text file; to get the words of a recording, transcribe it"
 _RECOGNISE = "Take its text out with an OCR program first"
 # Each signature holds more than letters, so that a text which begins "ID3" or "RIFF" is still a text.
 _OTHER_FORMATS = (
-    (rb"\s*%PDF-\d", "a PDF file", "Take its text out first, for example with pdftotext"),
     (rb"(?:\xef\xbb\xbf)?\s*\{\\rtf\d", "an RTF document", _SAVE),
     (rb"%!PS-Adobe", "a PostScript file", _SAVE),
-    (rb"\xd0\xcf\x11\xe0", "a Word or other Office document", _SAVE),
+    (OLD_OFFICE, "an old or locked Word or other Office document", "Save it as .docx without a password"),
     (rb"PK\x03\x04.*?opendocument", "an OpenDocument file", _SAVE),
-    (rb"PK\x03\x04.*?word/", "a Word document", _SAVE),
     (rb"PK\x03\x04.*?(?:xl/|ppt/|\[Content_Types\])", "an Office document", _SAVE),
     (rb"PK\x03\x04.*?epub\+zip", "an EPUB book", "Give a plain text file here"),
     (rb"PK\x03\x04|PK\x05\x06", "a zip archive", "Unpack it and give a text file from it"),
@@ -42,6 +43,23 @@ _OTHER_FORMATS = (
     (rb"ID3[\x02-\x04]|OggS\x00|fLaC[\x00\x80]|\x1a\x45\xdf\xa3", "a sound or video file", _TRANSCRIBE),
     (rb"\xff[\xf1\xf3\xf9\xfb].*?\x00", "a sound or video file", _TRANSCRIBE),
 )
+
+
+def is_pdf(head: bytes, suffix: str) -> bool:
+    """A server or a mail program may have put a few lines before the signature."""
+    if suffix == ".pdf" and b"%PDF-" in head[:1024]:
+        return True
+    return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d\.\d\s*[\r\n%]", head))
+
+
+def is_word_document(archive: BinaryIO, head: bytes, suffix: str) -> bool:
+    """Of a zip archive, which may be damaged."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            names = opened.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        return suffix == ".docx" or b"word/" in head
+    return any(re.fullmatch(r"(?i)/?word[/\\][^/]+\.xml", name) for name in names)
 
 
 def refuse_other_formats(head: bytes, name: str) -> None:

@@ -8,13 +8,21 @@ from typing import BinaryIO
 from corevoice.errors import InputError
 from corevoice.io.documents.chapters import ReadingOptions, assembled
 from corevoice.io.documents.document import LARGEST_COVER, MAX_CHARACTERS, Document, Limit, Parsed
-from corevoice.io.documents.formats import HEAD, HTML_SUFFIXES, refuse_other_formats, text_format
+from corevoice.io.documents.formats import (
+    HEAD,
+    HTML_SUFFIXES,
+    OLD_OFFICE,
+    is_pdf,
+    is_word_document,
+    refuse_other_formats,
+    text_format,
+)
 from corevoice.io.documents.plain import read_plain
 from corevoice.io.documents.script import is_script, read_script
 from corevoice.io.encoding import decode_text
 from corevoice.io.files import reason
 
-_LARGEST_PIPED_BOOK = 200_000_000  # bytes, pictures included; a zip archive cannot be read as it flows
+_LARGEST_PIPED_BOOK = 200_000_000  # bytes, pictures included; a zip archive or a PDF cannot be read as it flows
 _USUAL_READING = ReadingOptions()
 
 
@@ -28,7 +36,7 @@ def read_document(
     name = str(path) if str(path).isprintable() else repr(str(path))
     try:
         if Path(path).is_dir():
-            raise InputError(f"{name} is a folder. Give the path of a text, Markdown, HTML or EPUB file.")
+            raise InputError(f"{name} is a folder. Give the path of a text, Markdown, HTML, EPUB, PDF or Word file.")
         with Path(path).open("rb") as file:
             return read_stream(file, name, encoding, max_characters, options)
     except OSError as error:
@@ -52,13 +60,16 @@ def read_stream(
     head = file.read(HEAD)
     if not head:
         raise InputError(f"{name} is empty. Give some text to speak.")
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        from corevoice.io.documents.epub import read_epub
-
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")) or is_pdf(head, suffix):
         if not file.seekable():
             file = io.BytesIO(_whole(file, head, max(limit.bytes, _LARGEST_PIPED_BOOK), limit))
-        parsed = read_epub(file, head, encoding, limit)
+        parsed = _read_book(file, head, suffix, encoding, limit)
     else:
+        if suffix == ".docx" and head.startswith(OLD_OFFICE):
+            raise InputError(
+                f"{name} is a Word document that is locked with a password, or in the old .doc format. "
+                "Save a copy as .docx without a password."
+            )
         refuse_other_formats(head, name)
         parsed = _read_text(_whole(file, head, limit.bytes, limit), suffix, encoding, limit)
     limit.check(sum(len(block.text) + 1 for block in parsed.blocks) - 1)
@@ -74,7 +85,7 @@ def read_cover(path: Path) -> bytes:
             data = file.read(LARGEST_COVER + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {reason(error)}. Check the path and its permissions.") from None
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith((b"PK\x03\x04", b"%PDF-")):
         cover = read_document(path).cover
         if cover is None:
             raise InputError(f"{path} has no cover. Give a picture.")
@@ -101,6 +112,21 @@ def _whole(file: BinaryIO, head: bytes, most: int, limit: Limit) -> bytes:
         if size > most:
             raise limit.exceeded()
     return b"".join(parts)
+
+
+def _read_book(file: BinaryIO, head: bytes, suffix: str, encoding: str | None, limit: Limit) -> Parsed:
+    """A PDF or a zip archive."""
+    if not head.startswith(b"PK"):
+        from corevoice.io.documents.pdf import read_pdf
+
+        return read_pdf(file, limit)
+    if is_word_document(file, head, suffix):
+        from corevoice.io.documents.docx import read_docx
+
+        return read_docx(file, limit)
+    from corevoice.io.documents.epub import read_epub
+
+    return read_epub(file, head, encoding, limit)
 
 
 def _read_text(data: bytes, suffix: str, encoding: str | None, limit: Limit) -> Parsed:

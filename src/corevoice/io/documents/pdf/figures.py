@@ -1,0 +1,106 @@
+"""Finds the labels inside figures. Sentences, and the cells of tables, are never taken for labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from corevoice.io.documents.document import Furniture
+from corevoice.io.documents.pdf.page import CAPTION, Box, Graphic, Line, Page, around, is_same_size
+
+_GAP_IN_A_FIGURE = 12  # points
+_MOST_DRAWINGS = 300
+_FEWEST_SLOPES = 6  # of a figure with no caption; a box with round corners has one or two
+_FEWEST_ARROWS = 2  # of such a figure whose labels are all in small print
+
+
+@dataclass(slots=True)
+class _Drawing:
+    box: Box
+    slopes: int
+
+
+def mark_labels(page: Page, body_size: float) -> None:
+    drawings = _drawings([graphic for graphic in page.graphics if graphic.box.area < 0.7 * page.box.area])
+    drawings = [drawing for drawing in drawings if min(drawing.box.width, drawing.box.height) > body_size]
+    if not drawings:
+        return
+    captions = [line for line in page.lines if CAPTION.match(line.text)][:20]
+    text = _running_text(page.lines, captions, body_size)
+    figures = []
+    for caption in captions:
+        named = CAPTION.match(caption.text)
+        if named and named["figure"]:
+            figures += _figure_of(caption, drawings, text, body_size)
+    for drawing in drawings:
+        inside = [line for line in page.lines if drawing.box.is_near(line.box, 0)]
+        is_table = any(caption.box.is_near(drawing.box, 2 * body_size) for caption in captions)
+        has_text = any(line in text or line.size > 1.2 * body_size for line in inside)
+        is_small = all(line.size < 0.9 * body_size for line in inside)
+        is_drawn = drawing.slopes >= (_FEWEST_ARROWS if is_small else _FEWEST_SLOPES)
+        if is_drawn and not has_text and not is_table and not _is_ruled(drawing, page.graphics):
+            figures.append(drawing.box)
+    labels = [line for line in page.lines if line not in text and _is_label(line, figures, body_size)]
+    page.set_apart(labels, Furniture.FIGURES)
+
+
+def _drawings(graphics: Sequence[Graphic]) -> list[_Drawing]:
+    """Graphics that touch, or nearly do."""
+    drawings: list[_Drawing] = []
+    for graphic in graphics:
+        near = [drawing for drawing in drawings if drawing.box.is_near(graphic.box, _GAP_IN_A_FIGURE)]
+        box = around([graphic.box, *(drawing.box for drawing in near)])
+        joined = _Drawing(box, graphic.is_drawn + sum(drawing.slopes for drawing in near))
+        drawings = [joined, *(drawing for drawing in drawings[:_MOST_DRAWINGS] if drawing not in near)]
+    return drawings
+
+
+def _is_ruled(drawing: _Drawing, graphics: Sequence[Graphic]) -> bool:
+    """As a table is, which may have drawn ticks in its cells: with level rules from its top to its bottom."""
+    rules = [each.box for each in graphics if each.box.height < 3 < each.box.width and each.box.is_near(drawing.box, 0)]
+    from_the_left = {round(rule.top) for rule in rules if rule.left < drawing.box.left + 3}
+    return len(from_the_left) > 2 and max(from_the_left) - min(from_the_left) > 0.95 * drawing.box.height
+
+
+def _running_text(lines: Sequence[Line], captions: Sequence[Line], body_size: float) -> set[Line]:
+    """Captions and lines of prose, with what shares their baselines, and the short lines that end their paragraphs."""
+    text = set(captions)
+    text.update(line for line in lines if line.is_prose and (is_same_size(line.size, body_size) or _is_sentence(line)))
+    for before, line in pairwise(lines):
+        step = line.baseline - before.baseline
+        is_beside = abs(step) < 0.5 * line.size and 0 < line.left - before.right < 3 * line.size
+        is_below = 0 < step < 1.6 * line.size and line.overlap(before) > 0 and is_same_size(line.size, before.size)
+        if before in text and (is_beside or is_below):
+            text.add(line)
+    return text
+
+
+def _is_sentence(line: Line) -> bool:
+    return sum(word.isalpha() and word.islower() for word in line.text.split()) >= 7
+
+
+def _figure_of(caption: Line, drawings: Sequence[_Drawing], text: set[Line], body_size: float) -> list[Box]:
+    """The drawings above the caption, or failing those below it, with no running text between."""
+    span = around(line.box for line in text if abs(line.baseline - caption.baseline) < 1 and _adjoins(line, caption))
+    in_line = [drawing.box for drawing in drawings if drawing.box.left < span.right and span.left < drawing.box.right]
+    barriers = [line for line in text if line.overlap(span) > 0 and not any(_is_in(line, box) for box in in_line)]
+    ceiling = max((line.bottom for line in barriers if line.bottom < caption.top), default=float("-inf"))
+    above = [box for box in in_line if ceiling < (box.top + box.bottom) / 2 < caption.top]
+    if above and max(box.bottom for box in above) > caption.top - 8 * body_size:
+        figure = around([*above, span])
+        return [figure._replace(bottom=caption.top - body_size / 2)]
+    return [box for box in in_line if 0 < box.top - caption.top < 4 * body_size]
+
+
+def _adjoins(line: Line, caption: Line) -> bool:
+    return line is caption or (caption.width < 9 * caption.size and 0 < line.left - caption.right < 2 * caption.size)
+
+
+def _is_in(line: Line, box: Box) -> bool:
+    return box.left < (line.left + line.right) / 2 < box.right and box.top < line.baseline < box.bottom
+
+
+def _is_label(line: Line, figures: Sequence[Box], body_size: float) -> bool:
+    """The numbers and names of axes stand just outside a drawing, but so may a heading."""
+    is_small = line.size < 0.93 * body_size or len(line.text) < 4
+    reach = (2 if line.size > 0.8 * body_size else 4) * body_size
+    return any(_is_in(line, box) or (is_small and box.is_near(line.box, reach)) for box in figures)
