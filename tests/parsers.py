@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch_archives
+import typeset
 
 import corevoice
 from corevoice.assistant.home import read_home
@@ -49,6 +50,17 @@ _PACKAGE = (
 )
 _STYLED = b"<style>.a{display:none}@media x{.b:not(i)>p,#c{display:block}}</style><p class=a>x</p><p>y<![CDATA[z]]>"
 _CONTENTS = b'<html><body><nav epub:type="toc"><ol><li><a href="a.xhtml#a">One</a></li></ol></nav></body></html>'
+_PDF_PAGE = [
+    typeset.text(40, 60, "One", 18),
+    *typeset.lines(40, 100, "It was the best of all the lamps^1^ on that\ncoast, and the old-\nest."),
+    typeset.picture(40, 200, 90, 90),
+    typeset.text(40, 310, "Figure 1: A lamp"),
+    typeset.text(40, 700, "^1^ Or so they say.", 8),
+]
+_WORD_BODY = typeset.paragraph("One", "Heading1") + (
+    '<tbl><tr><tc><p><r><fldChar fldCharType="begin"/><instrText>TOC</instrText><fldChar fldCharType="end"/>'
+    '<sym font="Symbol" char="F061"/><t>A</t><br/></r><oMath><f><num><t>1</t></num></f></oMath></p></tc></tr></tbl>'
+)
 
 
 class Parser(NamedTuple):
@@ -112,6 +124,10 @@ def _as_epub(data):
     return file.getvalue()
 
 
+def _as_docx(data):
+    return typeset.docx(data.decode(errors="replace"))
+
+
 def _wav():
     form = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 1, 8000, 16000, 2, 16)
     return struct.pack("<4sI4s", b"RIFF", 100, b"WAVE") + form + struct.pack("<4sI", b"data", 64) + bytes(range(64))
@@ -155,6 +171,8 @@ PARSERS = {
         "a.html", read_document, [_PAGE, _STYLED, b'<meta charset="latin1"><ol start=3><li>a<table><td>b</table>']
     ),
     "epub": Parser("a.epub", read_document, [b"\f".join([_PACKAGE, _CONTENTS, _PAGE])], _as_epub),
+    "pdf": Parser("a.pdf", read_document, [typeset.pdf(_PDF_PAGE, _PDF_PAGE, outline=[("One", 0), ("Two", 1)])]),
+    "docx": Parser("a.docx", read_document, [_WORD_BODY.encode()], _as_docx),
     "spoken": Parser(
         "a.txt",
         lambda path: [_ENGLISH.words(sentence.text) for sentence in sentences([_text(path)])],

@@ -76,7 +76,6 @@ def zipped(member):
 @pytest.mark.parametrize(
     ("data", "kind"),
     [
-        (b"%PDF-1.7\n1 0 obj", "PDF"),
         (rb"{\rtf1\ansi Hello}", "RTF"),
         (zipped("a.txt"), "zip"),
         (gzip.compress(b"Hello", mtime=0), "compressed"),
@@ -100,11 +99,11 @@ def test_xhtml_that_an_html_parser_would_misread():
     assert read_stream(io.BytesIO(epub({"a.xhtml": page})), "a").chapters[0].text == "One two a < b.\n\nThree."
 
 
-def test_word_file_is_named():
+def test_other_office_file_is_named():
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("word/document.xml", "<w/>")
-    with pytest.raises(InputError, match="Word document"):
+        archive.writestr("xl/workbook.xml", "<w/>")
+    with pytest.raises(InputError, match="Office document"):
         read_stream(io.BytesIO(buffer.getvalue()), "a.txt")
 
 

@@ -235,7 +235,7 @@ def _find(written: str, folder: Path) -> Path | None:
 
 def _kind_of_file(name: str) -> Kind | None:
     path = Path(name)
-    if path.suffix.lower() in _DOCUMENT_SUFFIXES:
+    if path.suffix.lower() in _DOCUMENT_SUFFIXES and not path.name.startswith("~$"):  # Word's lock on an open file
         return "text"
     if has_recording_suffix(path) and path.suffix.lower() not in _UNCERTAIN_SUFFIXES:
         return "audio"

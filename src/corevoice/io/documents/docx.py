@@ -13,7 +13,7 @@ from corevoice.io.documents.document import Block, Furniture, Limit, Metadata, P
 from corevoice.io.documents.docx_equations import linear
 from corevoice.io.documents.docx_parts import ZIP_FAULTS, Parts, child, damaged, switch, value
 from corevoice.io.documents.docx_styles import Numbering, Styles
-from corevoice.io.documents.outline import starts_by_headings
+from corevoice.io.documents.outline import starts_by_headings, with_contents_titled
 from corevoice.io.documents.properties import credible
 from corevoice.io.documents.symbols import as_power, in_symbol_font
 from corevoice.reporting import log
@@ -64,7 +64,8 @@ class _Text:
     boxes: list[Element] = field(default_factory=list)  # of text, anchored in it
     furniture: Furniture | None = None
     raised: str = ""  # the superscript being read, which may span runs
-    is_bold: bool = True
+    weights: set[bool] = field(default_factory=set)  # whether each run is bold
+    linked: int = 0  # characters in links to other places in the document
 
     def write(self, text: str) -> None:
         follows_something = bool(self.parts) and not self.parts[-1][-1:].isspace()
@@ -87,7 +88,7 @@ class _Reader:
 
     def parsed(self) -> Parsed:
         body = child(self._parts.tree(self._parts.main), "body")
-        blocks = list(self._blocks(body))
+        blocks = with_contents_titled(list(self._blocks(body)))
         if not any(block.level for block in blocks):
             blocks = [self._as_bold_heading(block) for block in blocks]
         starts = starts_by_headings(blocks)
@@ -169,7 +170,7 @@ class _Reader:
         furniture = text.furniture or self._styles.furniture(paragraph)
         if self._styles.name(paragraph) == "title":
             self._title, level = self._title or whole, 0
-        elif text.is_bold:
+        elif text.weights == {True}:
             self._bold.add(whole)
 
         if child(paragraph, "pPr/framePr").get("dropCap") in ("drop", "margin") and whole:
@@ -178,7 +179,8 @@ class _Reader:
             yield Block(whole, level, whole, furniture, tuple(text.marks))
         elif lines or text.marks:
             yield from (Block(line, furniture=furniture) for line in lines[:-1])
-            yield Block("".join(lines[-1:]), furniture=furniture, marks=tuple(text.marks))
+            is_link = text.linked > 0.8 * len(whole)
+            yield Block("".join(lines[-1:]), furniture=furniture, marks=tuple(text.marks), is_link=is_link)
         for box in text.boxes:
             yield from self._blocks(box)
 
@@ -193,7 +195,10 @@ class _Reader:
                 self._read_inline(element, paragraph, text)
                 del self._fields[-1:]
             else:
+                written = len(text.parts)
                 self._read_inline(element, paragraph, text)
+                if element.tag == "hyperlink" and element.get("anchor") and not element.get("id"):
+                    text.linked += sum(map(len, text.parts[written:]))
 
     def _read_run(self, run: Element, paragraph: Element, text: _Text) -> None:
         is_hidden = self._styles.is_set(run, paragraph, "vanish")
@@ -235,7 +240,7 @@ class _Reader:
             text.write(written)
         if written.strip():
             text.furniture = text.furniture or next(filter(None, (each.furniture for each in fields)), None)
-            text.is_bold = text.is_bold and self._styles.is_set(run, paragraph, "b")
+            text.weights.add(self._styles.is_set(run, paragraph, "b"))
             self._languages[self._styles.language(run, paragraph, written)] += len(written)
 
     def _follow_field(self, element: Element) -> None:

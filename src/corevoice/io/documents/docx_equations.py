@@ -11,7 +11,7 @@ from corevoice.io.documents.symbols import as_power
 def linear(element: Element) -> str:
     tag = element.tag
     if tag == "t":
-        return re.sub(r"([=+<>≤≥≠≈±×])", r" \1 ", unicodedata.normalize("NFKC", element.text or ""))
+        return re.sub(r"([=+−<>≤≥≠≈±×])", r" \1 ", unicodedata.normalize("NFKC", element.text or "").replace("-", "−"))
     if tag.endswith("Pr") or tag in ("del", "moveFrom"):
         return ""
     if tag == "f":
@@ -22,7 +22,7 @@ def linear(element: Element) -> str:
         degree = _part(element, "deg")
         return f" {_grouped(element, 'e')}^(1/{degree}) " if degree not in ("", "2") else f" √{_grouped(element, 'e')} "
     if tag == "nary":
-        limits = " … ".join(filter(None, [_part(element, "sub"), _part(element, "sup")]))
+        limits = " → ".join(filter(None, [_part(element, "sub"), _part(element, "sup")]))
         sign = value(element, "naryPr/chr") or "∫"
         return f" {sign} {f'({limits})' if limits else ''} {_part(element, 'e')} "
     if tag == "d":
@@ -45,4 +45,4 @@ def _power(element: Element) -> str:
     exponent = _grouped(element, "sup")
     if not exponent.strip("′'*"):
         return exponent
-    return as_power(exponent.strip("()")) or f"^{exponent}"
+    return as_power(exponent.strip("()").replace("− ", "−")) or f"^{exponent}"

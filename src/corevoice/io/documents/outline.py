@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from corevoice.io.documents.document import Block, heading_starts
+from corevoice.io.documents.document import Block, Furniture, heading_starts
 from corevoice.io.documents.headings import CHAPTER, PART, chapter_levels, heading
 
 _NUMBERED = re.compile(r"(?:\d{1,3}|[A-Z](?=\.)|[IVX]{1,5}(?=\.))(?:\.\d{1,3})*\.?\s")
+_SECTION = re.compile(r"(?:\d{1,3}|[A-Z])\.\d{1,2}\b")
+_BIBLIOGRAPHY = re.compile(r"(?i)references|bibliograph(?:y|ie)|works cited|literatur(?:verzeichnis)?|références")
 _LONGEST_TITLE = 120  # characters
 _SHORTEST_SECTION = 300
+_LONGEST_WHOLE = 20_000
+_CONTENTS_TITLE = re.compile(
+    r"(?i)(?:\bcontents?|inhalt\w*|inhoud\w*|matières|sommaire|[ií]ndice|contenidos?|sumário|sommario|содержание|оглавление"
+    r"|目 ?[次录錄]|목차|المحتويات|^pages?|^seite|^página)\W?$"
+)
 
 
 class Entry(NamedTuple):
@@ -31,11 +38,21 @@ def starts_by_outline(blocks: Sequence[Block], entries: Sequence[Entry]) -> dict
         titles = [entry.title, blocks[start].text] if entry.is_printed else [entry.title]
         if chapter_depth is not None and entry.depth > chapter_depth and _level_named(entry.title) != CHAPTER:
             continue
+        if starts and entry.depth > entries[0].depth and any(_SECTION.match(title) for title in titles):
+            continue
         is_part = any(_level_named(title) == PART for title in titles)
         is_chapter = any(_level_named(title) == CHAPTER or _NUMBERED.match(title + " ") for title in titles)
         chapter_depth = entry.depth if is_chapter and not is_part else None
         starts[start] = entry.title or blocks[entry.index].title
     return dict(sorted(starts.items()))
+
+
+def with_bibliography(blocks: Sequence[Block], starts: dict[int, str]) -> dict[int, str]:
+    """An outline often lacks it, and as a chapter of its own it can be left unread."""
+    titles = [index for index, block in enumerate(blocks) if block.level and _BIBLIOGRAPHY.fullmatch(block.text)]
+    if len(titles) != 1 or not starts:
+        return starts
+    return dict(sorted(({titles[0]: blocks[titles[0]].text} | starts).items()))
 
 
 def starts_by_headings(blocks: Sequence[Block]) -> dict[int, str]:
@@ -55,12 +72,34 @@ def starts_by_headings(blocks: Sequence[Block]) -> dict[int, str]:
         found |= {index for index, block in enumerate(read) if block.level == top}
     if len(found) < 2:
         found |= set(_counted_sections(read))
+    found |= _sections_of_the_whole(read, found)
 
     starts = {}
     for index in sorted(found):
         start = with_label(read, index)
         starts[start] = _whole_title(read, start)
     return starts
+
+
+def _sections_of_the_whole(blocks: Sequence[Block], starts: set[int]) -> set[int]:
+    """Where one chapter is nearly all of a long document, its own headings are the true chapters."""
+    total = sum(len(block.text) for block in blocks)
+    for start, end in pairwise(sorted({0, *starts, len(blocks)})):
+        length = sum(len(block.text) for block in blocks[start:end])
+        if length > max(0.85 * total, _LONGEST_WHOLE):
+            inner = blocks[start + 1 : end]
+            return {start + 1 + index for index in heading_starts(inner)}
+    return set()
+
+
+def with_contents_titled(blocks: Sequence[Block]) -> list[Block]:
+    """The title of the contents is left out with them, and so is the word "Page" above their numbers."""
+    titled = list(blocks)
+    for index in reversed(range(len(blocks) - 1)):
+        is_above = titled[index + 1].furniture is Furniture.CONTENTS and not blocks[index].furniture
+        if is_above and len(blocks[index].text) < 40 and _CONTENTS_TITLE.search(blocks[index].text):
+            titled[index] = blocks[index]._replace(furniture=Furniture.CONTENTS)
+    return titled
 
 
 def _counted_sections(blocks: Sequence[Block]) -> list[int]:

@@ -8,9 +8,9 @@ from corevoice.io.documents.document import Block, Metadata
 
 _NO_TITLE = re.compile(
     r"(?i)^(?:microsoft (?:office )?\w+ - |untitled|unbenannt|sans titre|sin título|no title|doi:|arxiv:|about:blank"
-    r"|\w+://|[a-z]:\\|/)|\.(?:docx?|dvi|e?ps|pdf|tex|rtf|txt|odt|indd|qx[dp]|fm|html?|md|pptx?|tiff?|jpe?g|png)$"
+    r"|\w+://|[a-z]:\\|/)|\.(?:do[ct][xm]?|dvi|e?ps|pdf|tex|rtf|txt|odt|indd|qx[dp]|fm|html?|md|pptx?|tiff?|jpe?g|png)$"
     r"|^(?:(?:word )?do[ck]ument[o ]?|slide |layout |title|powerpoint presentation|unknown)\d*$"
-    r"|^[\W\d]*$|^[^\s_]*+_\S*$|\btemplate\b(?: -|$)|^\d+ \d+\.\.\d+$"
+    r"|^[\W\d]*$|^[^\s_]*+_\S*$|^template\b|\btemplate(?: -|$)|^\d+ \d+\.\.\d+$"
 )
 _NO_AUTHOR = re.compile(
     r"(?i)(?:(?:microsoft office|windows|valued \w+) )?(?:user|customer|admin|administrator|owner|author|unknown"

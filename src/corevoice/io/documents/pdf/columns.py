@@ -10,7 +10,17 @@ from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 
 from corevoice.io.documents.pdf.lines import RIGHT_TO_LEFT
-from corevoice.io.documents.pdf.page import CELL_BREAK, ITEM, Line, around, is_same_size, rows, usual_size
+from corevoice.io.documents.pdf.page import (
+    CELL_BREAK,
+    ITEM,
+    RAISED,
+    RAISED_END,
+    Line,
+    around,
+    is_same_size,
+    rows,
+    usual_size,
+)
 
 _MOST_CUTS = 10  # within one another
 _GUTTERS_TRIED = 8
@@ -203,18 +213,26 @@ def _by_cell(band: Sequence[list[Line]]) -> Iterator[list[Line]]:
     yield row
 
 
+def _text_beside(line: Line, longest: Line) -> str:
+    """A note's label may have been drawn apart from its line."""
+    is_raised = line.size < 0.9 * longest.size and longest.baseline - line.baseline > 0.15 * longest.size
+    return (
+        RAISED + line.text + RAISED_END if is_raised and len(line.text) < 5 and RAISED not in line.text else line.text
+    )
+
+
 def _joined(row: Sequence[Line]) -> Line:
     if len(row) == 1:
         return row[0]
     is_of_table = len(row) > 2 and not any(line.is_prose for line in row)
-    parts = [row[0].text]
+    longest = max(row, key=lambda line: len(line.text))
+    parts = [_text_beside(row[0], longest)]
     for before, line in pairwise(row):
         gap = (line.left - before.right) / line.size
         is_cell = _is_gap(before, line) or (is_of_table and gap > 0.5 and not ITEM.fullmatch(before.text))
-        parts += [CELL_BREAK if is_cell else " " if abs(gap) > 0.1 else "", line.text]
+        parts += [CELL_BREAK if is_cell else " " if abs(gap) > 0.1 else "", _text_beside(line, longest)]
     if sum(bool(RIGHT_TO_LEFT.search(line.text)) for line in row) > len(row) / 2:
         parts.reverse()
-    longest = max(row, key=lambda line: len(line.text))
     right = max(line.right for line in row)
     is_bold = all(line.is_bold for line in row if line is longest or len(line.text) > 8)
     return replace(longest, text="".join(parts), left=row[0].left, right=right, is_bold=is_bold, initial=row[0].initial)

@@ -1,5 +1,6 @@
 """Finds the labels inside figures. Sentences, and the cells of tables, are never taken for labels."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,8 +8,10 @@ from itertools import pairwise
 from corevoice.io.documents.document import Furniture
 from corevoice.io.documents.pdf.page import CAPTION, Box, Graphic, Line, Page, around, is_same_size
 
+_PART_CAPTION = re.compile(r"\([a-h]\) ")
 _GAP_IN_A_FIGURE = 12  # points
 _MOST_DRAWINGS = 300
+_FEWEST_LINES_OF_TEXT = 4  # which make a frame a box of text, to be read whole
 _FEWEST_SLOPES = 6  # of a figure with no caption; a box with round corners has one or two
 _FEWEST_ARROWS = 2  # of such a figure whose labels are all in small print
 
@@ -20,7 +23,8 @@ class _Drawing:
 
 
 def mark_labels(page: Page, body_size: float) -> None:
-    drawings = _drawings([graphic for graphic in page.graphics if graphic.box.area < 0.7 * page.box.area])
+    prose = [line for line in page.lines if line.is_prose and is_same_size(line.size, body_size)]
+    drawings = _drawings([graphic for graphic in page.graphics if not _is_background(graphic.box, page, prose)])
     drawings = [drawing for drawing in drawings if min(drawing.box.width, drawing.box.height) > body_size]
     if not drawings:
         return
@@ -39,8 +43,16 @@ def mark_labels(page: Page, body_size: float) -> None:
         is_drawn = drawing.slopes >= (_FEWEST_ARROWS if is_small else _FEWEST_SLOPES)
         if is_drawn and not has_text and not is_table and not _is_ruled(drawing, page.graphics):
             figures.append(drawing.box)
+    sentences = [line for line in page.lines if _is_sentence(line)]
+    figures = [box for box in figures if sum(_is_in(line, box) for line in sentences) < _FEWEST_LINES_OF_TEXT]
     labels = [line for line in page.lines if line not in text and _is_label(line, figures, body_size)]
     page.set_apart(labels, Furniture.FIGURES)
+
+
+def _is_background(box: Box, page: Page, prose: Sequence[Line]) -> bool:
+    if box.area < 0.02 * page.box.area:
+        return False
+    return box.area > 0.7 * page.box.area or sum(_is_in(line, box) for line in prose) >= _FEWEST_LINES_OF_TEXT
 
 
 def _drawings(graphics: Sequence[Graphic]) -> list[_Drawing]:
@@ -64,7 +76,10 @@ def _is_ruled(drawing: _Drawing, graphics: Sequence[Graphic]) -> bool:
 def _running_text(lines: Sequence[Line], captions: Sequence[Line], body_size: float) -> set[Line]:
     """Captions and lines of prose, with what shares their baselines, and the short lines that end their paragraphs."""
     text = set(captions)
-    text.update(line for line in lines if line.is_prose and (is_same_size(line.size, body_size) or _is_sentence(line)))
+    for line in lines:
+        is_legible = is_same_size(line.size, body_size) or (line.size > 0.75 * body_size and _is_sentence(line))
+        if line.is_prose and (is_legible or _PART_CAPTION.match(line.text)):
+            text.add(line)
     for before, line in pairwise(lines):
         step = line.baseline - before.baseline
         is_beside = abs(step) < 0.5 * line.size and 0 < line.left - before.right < 3 * line.size
@@ -82,13 +97,21 @@ def _figure_of(caption: Line, drawings: Sequence[_Drawing], text: set[Line], bod
     """The drawings above the caption, or failing those below it, with no running text between."""
     span = around(line.box for line in text if abs(line.baseline - caption.baseline) < 1 and _adjoins(line, caption))
     in_line = [drawing.box for drawing in drawings if drawing.box.left < span.right and span.left < drawing.box.right]
-    barriers = [line for line in text if line.overlap(span) > 0 and not any(_is_in(line, box) for box in in_line)]
+    barriers = [line for line in text if line.overlap(span) > 0 and _is_barrier(line, in_line, body_size)]
     ceiling = max((line.bottom for line in barriers if line.bottom < caption.top), default=float("-inf"))
     above = [box for box in in_line if ceiling < (box.top + box.bottom) / 2 < caption.top]
     if above and max(box.bottom for box in above) > caption.top - 8 * body_size:
         figure = around([*above, span])
         return [figure._replace(bottom=caption.top - body_size / 2)]
     return [box for box in in_line if 0 < box.top - caption.top < 4 * body_size]
+
+
+def _is_barrier(line: Line, drawings: Sequence[Box], body_size: float) -> bool:
+    """Whether a figure ends at this line of text, as it does not at the caption of one of its parts."""
+    is_of_the_page = CAPTION.match(line.text) or line.size > 0.93 * body_size
+    return (
+        bool(is_of_the_page) and not _PART_CAPTION.match(line.text) and not any(_is_in(line, box) for box in drawings)
+    )
 
 
 def _adjoins(line: Line, caption: Line) -> bool:
@@ -101,6 +124,6 @@ def _is_in(line: Line, box: Box) -> bool:
 
 def _is_label(line: Line, figures: Sequence[Box], body_size: float) -> bool:
     """The numbers and names of axes stand just outside a drawing, but so may a heading."""
-    is_small = line.size < 0.93 * body_size or len(line.text) < 4
+    is_small = line.size < 0.93 * body_size or (len(line.text) < 4 and line.size < 1.07 * body_size)
     reach = (2 if line.size > 0.8 * body_size else 4) * body_size
     return any(_is_in(line, box) or (is_small and box.is_near(line.box, reach)) for box in figures)

@@ -18,8 +18,8 @@ from corevoice.io.documents.symbols import in_symbol_font
 SLANTED = -1  # the turn of text that is neither level nor upright, such as a watermark
 
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|cmb10|sfbx|sfsx|cmssbx|[-.]bd?$|TB$")
+_BOLD_WEIGHT = 600
 _DINGBATS = re.compile(r"(?i)wingding|webding|dingbat|ornament")  # their pictures have the codes of letters
-_MATHEMATICAL = re.compile(r"(?i)cm(?:b?sy|mi|ex)|ms[ab]m|math|mt(?:sy|mi|ex)|[tp]x(?:sy|mi|ex)")
 _ACCENTS = dict(zip("`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True))  # fmt: skip
 # A bitmap font from TeX names no characters, so its codes are those of TeX's two encodings.
 _OT1 = dict(zip('\x0b\x0c\r\x0e\x0f\x10\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x7f\\"{|', "ﬀﬁﬂﬃﬄı`´ˇ˘¯˚¸ßæœø¨“”–—", strict=True))  # fmt: skip
@@ -114,7 +114,8 @@ class _Styles:
         name = self._name.value.decode("latin-1").rpartition("+")[2]
         font = pdfium.FPDFTextObj_GetFont(drawn) if size < 2 or not name else None
         bitmap_font = ctypes.addressof(font.contents) if font else 0
-        is_bold, is_dingbat = bool(_BOLD.search(name)), bool(_DINGBATS.search(name))
+        is_bold = bool(_BOLD.search(name)) or pdfium.FPDFText_GetFontWeight(self._text_page, index) >= _BOLD_WEIGHT
+        is_dingbat = bool(_DINGBATS.search(name))
         return Style(max(size, 1.0), turn, is_bold, name, is_dingbat, self._is_artifact(drawn), bitmap_font)
 
     def _is_artifact(self, drawn: Any) -> bool:
@@ -145,9 +146,9 @@ def decoded(glyphs: Sequence[Glyph]) -> list[Glyph]:
     is_t1 = sum("\x1b" <= glyph.text <= "\x1f" for glyph in unmapped) > sum(
         "\x0b" <= glyph.text <= "\x0f" for glyph in unmapped
     )
-    for glyph in unmapped:
+    for index, glyph in enumerate(glyphs):
         is_ligature = "\x0b" <= glyph.text <= "\x0f" or "\x1b" <= glyph.text <= "\x1f"
-        if glyph.style.bitmap_font or (is_ligature and not _MATHEMATICAL.search(glyph.style.font)):
+        if glyph.is_unmapped and (_is_in_a_word(glyphs, index) if is_ligature else glyph.style.bitmap_font):
             glyph.text = (_T1 if is_t1 else _OT1).get(glyph.text, glyph.text)
     for glyph in glyphs:
         if glyph.style.is_dingbat and glyph.text < "\u2000":
@@ -155,6 +156,13 @@ def decoded(glyphs: Sequence[Glyph]) -> list[Glyph]:
         elif "\uf000" < glyph.text < "\uf800":
             glyph.text = _from_private_use(glyph) or glyph.text
     return _with_accents_placed(glyphs)
+
+
+def _is_in_a_word(glyphs: Sequence[Glyph], index: int) -> bool:
+    """TeX's fonts for mathematics have Greek letters and signs at the codes of the ligatures."""
+    font = (glyphs[index].style.font, glyphs[index].style.bitmap_font)
+    near = glyphs[max(index - 2, 0) : index + 3]
+    return sum(glyph.text.isalpha() and (glyph.style.font, glyph.style.bitmap_font) == font for glyph in near) >= 2
 
 
 def _from_private_use(glyph: Glyph) -> str:

@@ -35,7 +35,7 @@ class _Type(NamedTuple):
 
 
 def printed_title(paragraphs: Sequence[Paragraph], blocks: Sequence[Block], body_size: float) -> int | None:
-    """The index of the first page's largest text, unless other pages have such text too."""
+    """The index of the first page's largest text, unless that is the first of many such headings."""
     read = [index for index, block in enumerate(blocks) if len(wording(block.text)) > 2 and not _is_aside(block)]
     first_page = [index for index in read if paragraphs[index].first.page == paragraphs[read[0]].first.page]
     if not first_page:
@@ -43,8 +43,9 @@ def printed_title(paragraphs: Sequence[Paragraph], blocks: Sequence[Block], body
     largest = max(first_page, key=lambda index: round(paragraphs[index].first.size))
     size, text = paragraphs[largest].first.size, blocks[largest].text
     alike = sum(is_same_size(paragraphs[index].first.size, size) for index in read)
+    is_title_page = paragraphs[-1].first.page > 4 and all(len(blocks[index].text) < 400 for index in first_page)
     is_chapter = heading(text) or _SECTION.match(text) or with_label(blocks, largest) != largest
-    is_title = size > 1.15 * body_size and len(text) <= _LONGEST and alike <= 2 and not is_chapter
+    is_title = size > 1.15 * body_size and len(text) <= _LONGEST and (alike <= 2 or is_title_page) and not is_chapter
     return largest if is_title else None
 
 
@@ -58,8 +59,9 @@ def levels_by_type(
     """A type is one of headings if text follows it, as it does not follow the authors' names or a table's head."""
     by_type = defaultdict(list)
     sizes: list[float] = []
+    front = range(0) if title is None else _title_and_byline(paragraphs, blocks, title)
     for index, (paragraph, block) in enumerate(zip(paragraphs, blocks, strict=True)):
-        if index != title and _may_be_heading(paragraph, block, typesetting):
+        if index not in front and _may_be_heading(paragraph, block, typesetting):
             line = paragraph.first
             size = next((size for size in sizes if abs(size - line.size) < 0.04 * size), line.size)
             sizes += [] if size in sizes else [size]
@@ -67,16 +69,38 @@ def levels_by_type(
             depth = section["number"].count(".") + 1 if section and section["number"] else 1
             by_type[_Type(-size, depth, not line.is_bold, not block.text.isupper())].append(index)
 
+    for kind, indices in list(by_type.items()):
+        # Between "3 Design" and "4 Results", a heading with no number is a lower one, even in the same type.
+        numbered = [index for index in indices if _SECTION.match(blocks[index].text)]
+        for index in indices[:] if len(numbered) > 2 else []:
+            if numbered[0] < index < numbered[-1] and not _is_named(blocks[index].text):
+                indices.remove(index)
+                by_type[kind._replace(depth=kind.depth + 2)].append(index)
+
     levels = {}
     level = 1 if title is None else 2
     for _, indices in sorted(by_type.items()):
         heads_text = [index for index in indices if _heads_text(blocks, index)]
-        is_front = all(paragraphs[index].first.page == paragraphs[title or 0].first.page for index in indices)
-        is_byline = title is not None and is_front and not any(_is_named(blocks[index].text) for index in indices)
-        if len(heads_text) >= len(indices) / 2 and not (is_byline and paragraphs[-1].first.page > 0):
+        if len(heads_text) >= len(indices) / 2:
             levels |= dict.fromkeys(indices, level)
             level += 1
     return levels
+
+
+def _title_and_byline(paragraphs: Sequence[Paragraph], blocks: Sequence[Block], title: int) -> range:
+    """Up to the first heading that is known by its wording, or by its type's use on later pages."""
+    page = paragraphs[title].first.page
+    later = [each.first for each in paragraphs if each.first.page > page and len(each.lines) == 1 and not each.is_aside]
+    for index in range(title + 1, min(title + 50, len(blocks) - 1)):
+        line = paragraphs[index].first
+        below = next((block.text for block in blocks[index + 1 : index + 9] if not _is_aside(block)), "")
+        if line.page > page or _UNNUMBERED.fullmatch(blocks[index].text) or len(blocks[index].text) > _LONGEST:
+            return range(index)
+        is_used = any(abs(other.size - line.size) < 0.2 and other.is_bold == line.is_bold for other in later)
+        is_above_text = len(below) > _LONGEST or is_finished(below)
+        if _is_named(blocks[index].text) or (is_above_text and (is_used or not later)):
+            return range(index)
+    return range(title + 1)
 
 
 def _may_be_heading(paragraph: Paragraph, block: Block, typesetting: Typesetting) -> bool:

@@ -4,6 +4,7 @@ import re
 import statistics
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from corevoice.io.documents.document import is_unspaced
@@ -45,7 +46,8 @@ def _runs(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
             is_apart = abs(glyph.baseline - baseline) > 0.62 * em or gap > _WIDEST_SPACE * em
             is_after_number = gap > 0.5 * em and len(run) < 5 and _text(run).isdigit()  # it may number the line
             is_after_initial = size > _DROP_CAPITAL * own and len(run) < 4 and INITIAL.fullmatch(_text(run))
-            if (is_apart or is_after_number or is_after_initial) and glyph.style.turn != SLANTED:
+            is_initial = own > _DROP_CAPITAL * size and glyph.left < left
+            if (is_apart or is_after_number or is_after_initial or is_initial) and glyph.style.turn != SLANTED:
                 yield run
                 run = []
         if not run:
@@ -84,6 +86,8 @@ def _written(run: Sequence[Glyph], size: float, baseline: float) -> str:
     gaps = [max(glyph.left - before.right, before.left - glyph.right) / size for before, glyph in pairwise(run)]
     tracking = max(statistics.median(gaps), 0.0) if len(gaps) > 3 else 0.0  # "C H A P T E R"
     is_spaced_out = tracking > _WIDEST_KERN and sum(glyph.text.isalpha() for glyph in run) > 0.75 * len(run)
+    if is_spaced_out and all(glyph.space and glyph.text.isupper() for glyph in run[1:]):  # with the space bar
+        run = [replace(glyph, space=Space.GUESSED) for glyph in run]
     parts = []
     was_raised = False
     for index, glyph in enumerate(run):

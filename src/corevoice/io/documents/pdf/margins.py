@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 from corevoice.io.documents.document import Furniture
 from corevoice.io.documents.headings import heading
@@ -34,10 +35,12 @@ class _Row:
     lines: list[Line]
     place: float  # from the nearer edge, and negative from the bottom
     is_apart: bool  # from the next row towards the middle of the page
+    is_far_apart: bool  # farther than paragraphs are
     text: str
     wording: str
     offsets: set[int]  # of the numbers at its ends from the page's index
     recurs: bool = False
+    is_constant: bool = False  # several pages near it have its very words there
 
     @property
     def size(self) -> float:
@@ -50,7 +53,9 @@ def mark_heads_and_feet(pages: Sequence[Page], body_size: float) -> None:
     for index, own in enumerate(by_page):
         near = [row for rows_there in _around(by_page, index) for row in rows_there]
         for row in own:
-            row.recurs = any(_is_repetition(row, other) for other in near)
+            repetitions = [other for other in near if _is_repetition(row, other)]
+            row.recurs = bool(repetitions)
+            row.is_constant = bool(row.wording) and sum(other.wording == row.wording for other in repetitions) >= 3
 
     found = []
     for index, page in enumerate(pages):
@@ -62,7 +67,8 @@ def mark_heads_and_feet(pages: Sequence[Page], body_size: float) -> None:
                 if not _is_furniture(row, near, pages, body_size):
                     break
                 is_number = bool(_LONE_NUMBER.fullmatch(row.text)) and row.recurs
-                count = position if row.is_apart or is_number else count
+                is_small = row.is_constant and row.size < 0.93 * body_size
+                count = position if row.is_apart or is_number or is_small else count
             found += [(page, row) for row in edge[: max(count, _imprint(edge, body_size))]]
     for page, row in found:
         kind = Furniture.PAGE_NUMBERS if _LONE_NUMBER.fullmatch(row.text) else Furniture.RUNNING_HEADS
@@ -74,7 +80,10 @@ def _imprint(edge: Sequence[_Row], body_size: float) -> int:
     count = next((position for position, row in enumerate(edge, 1) if row.is_apart), 0)
     if not count or edge[0].page.index > 1 or abs(edge[0].place) > 0.14 * edge[0].page.box.height:
         return 0
-    is_small = all(row.size < (1.05 if row.place > 0 and count == 1 else 0.95) * body_size for row in edge[:count])
+    is_small = all(
+        row.size < (1.1 if count == 1 and (row.place > 0 or row.is_far_apart) else 0.95) * body_size
+        for row in edge[:count]
+    )
     text = " ".join(row.text for row in edge[:count])
     return count if is_small and len(text) < 250 and RAISED not in text and _IMPRINT.search(text) else 0
 
@@ -93,15 +102,16 @@ def _edge(page: Page, step: int) -> list[_Row]:
         place = baseline - (page.box.top if step == 1 else page.box.bottom)
         if abs(place) > _MARGIN * page.box.height:
             break
-        is_apart = True
+        is_apart = is_far_apart = True
         if index + 1 < len(every):
             inner = every[index + 1][0]
             usual = max(1.25 * min(inner.size, lines[0].size), min(steps[len(steps) // 2], 2.4 * inner.size))
             is_apart = abs(inner.baseline - baseline) > (1.2 * usual if len(steps) > 4 else 1.8 * lines[0].size)
+            is_far_apart = abs(inner.baseline - baseline) > 2.2 * usual
         text = " ".join(line.text for line in lines)
         ends = [word for line in lines for word in re.findall(r"^\W{0,3}\d{1,5}\b|\b\d{1,5}\W{0,3}$", line.text)]
         offsets = {int(re.sub(r"\D", "", number)) - page.index for number in ends}
-        found.append(_Row(page, lines, place, is_apart, text, wording(text), offsets))
+        found.append(_Row(page, lines, place, is_apart, is_far_apart, text, wording(text), offsets))
     return found
 
 
@@ -131,8 +141,11 @@ def _is_furniture(row: _Row, near: Sequence[_Row], pages: Sequence[Page], body_s
     level = [other for other in near if abs(other.place - row.place) <= _SAME_HEIGHT]
     if row.size > 1.2 * body_size:
         return row.page.index > 0 and sum(other.text == row.text for other in level) >= 3
+    is_sentence = is_same_size(row.size, body_size) and len(row.lines) == 1 and row.lines[0].is_finished
+    if is_sentence and not row.is_far_apart and not _IMPRINT.search(row.text):
+        return False
     if row.recurs:
-        return _is_outside_text(row, pages)
+        return (row.is_constant and not is_same_size(row.size, body_size)) or _is_outside_text(row, pages)
     # A head that names its section may stand on one page alone, but where the other heads do.
     heads = [other for other in level if other.recurs and other.is_apart and is_same_size(other.size, row.size)]
     return len(heads) >= 2 and any(other.wording for other in heads) and _is_outside_text(row, pages)
@@ -153,6 +166,27 @@ def _has_text_at(page: Page, place: float) -> bool:
     if not depths or depths[0] > 0.5:
         return False
     return len({round(depth) for depth in depths if -0.5 < depth < 4.6}) >= 4
+
+
+def mark_side_heads(pages: Sequence[Page]) -> None:
+    """Some journals and books print their heads and page numbers beside the text."""
+    found = defaultdict(list)
+    for page in pages:
+        prose = [line for line in page.lines if line.is_prose]
+        if len(prose) < 5:
+            continue
+        left, right = median(line.left for line in prose), median(line.right for line in prose)
+        for line in page.lines:
+            is_outside = max(left - line.right, line.left - right) > 1.2 * line.size
+            if is_outside and not line.is_prose and sum(line.overlap(other) > 0 for other in prose) < len(prose) / 5:
+                is_number = line.text.isdecimal() and len(line.text) < 6
+                constant = int(line.text) - page.index if is_number else line.text
+                found[constant, round(line.left / 20), round(line.baseline / 4)].append((page, line))
+    for (constant, _, _), places in found.items():
+        span = places[-1][0].index - places[0][0].index + 1
+        if len(places) >= max(3, span / 3) and (isinstance(constant, int) or len(constant) > 1):
+            for page, line in places:
+                page.set_apart([line], Furniture.PAGE_NUMBERS if isinstance(constant, int) else Furniture.RUNNING_HEADS)
 
 
 def mark_line_numbers(page: Page) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 from corevoice.io.documents.document import Block
 from corevoice.io.documents.pdf.page import (
@@ -31,7 +32,7 @@ _TAKES_A_POWER = re.compile(r"(?i)\b(?:sin|cos|tan|log|exp|sec|mol|min|[kcm]?met
 _ENDINGS = re.compile(r"(?i)st|nd|rd|th|e|er|re|ère|ème|me|lle|o|a|os|as|tm|[^\w]+")  # "19th", "1er", "Mme"
 _NOTES_TITLE = re.compile(r"(?i)(?:end ?|foot)?notes|notas|anmerkungen|endnoten")
 _SMALL = 0.94  # of the text's size
-_MOST_NOTES = 100  # on a page
+_MOST_LINES = 300  # of a page that are searched for notes
 
 
 def mark_footnotes(pages: Sequence[Page], body_size: float) -> None:
@@ -41,13 +42,31 @@ def mark_footnotes(pages: Sequence[Page], body_size: float) -> None:
         for foot in _feet(page, body_size):
             _read_foot(foot, page, open_note, body_size)
             open_note = foot[-1] if foot[-1].note else open_note
+        _mark_notes_within(page, body_size)
+
+
+def _mark_notes_within(page: Page, body_size: float) -> None:
+    """Those under a table, and the addresses under the authors' names, end at the first gap."""
+    for index, (above, line) in enumerate(pairwise(page.lines[:_MOST_LINES]), 1):
+        if line.note or line.size > _SMALL * body_size:
+            continue
+        opening, key = _LABEL.match(line.text), f"{page.index}.{index}"
+        is_labelled = opening is not None and opening["raised"] and _has_words(line.text[opening.end() :])
+        if opening and is_labelled and _take_mark(page.lines[:index], opening["raised"], key, is_sure=False):
+            line.note, line.text = key, line.text[opening.end() :]
+        elif is_same_size(above.size, line.size) and 0 < line.baseline - above.baseline < 1.4 * line.size:
+            line.note = above.note
+
+
+def _has_words(text: str) -> bool:
+    return sum(map(str.isalpha, text)) > 1
 
 
 def _feet(page: Page, body_size: float) -> list[list[Line]]:
-    """The runs of small print that have nothing else below them, and those of any size below a note's rule."""
+    """The runs of small print that have nothing else below them, and those of any size from a first note on."""
     feet: list[list[Line]] = []
-    lowest = sorted(page.lines, key=lambda line: -line.baseline)[:300]
-    ruled = [line for line in lowest if line.text.startswith(RAISED) and _has_rule_above(line, page)]
+    lowest = sorted(page.lines, key=lambda line: -line.baseline)[:_MOST_LINES]
+    ruled = [line for above, line in pairwise(page.lines[-_MOST_LINES:]) if _begins_notes(above, line, page)]
     covered: list[Line] = []  # lines of the text, which no note stands above
     in_a_foot = set()
     for line in lowest:
@@ -65,6 +84,17 @@ def _feet(page: Page, body_size: float) -> list[list[Line]]:
             feet[-1].append(line)
         was_in = line in in_a_foot
     return feet
+
+
+def _begins_notes(above: Line, line: Line, page: Page) -> bool:
+    """By its label, which is a mark on this page too, and a rule or a gap above it."""
+    opening = _LABEL.match(line.text)
+    if not opening or opening["sign"] or line.top - above.bottom < 0.5 * line.size:
+        return False
+    mark = RAISED + (opening["raised"] or opening["number"]) + RAISED_END
+    if not any(mark in other.text[1:] for other in page.lines):
+        return False
+    return bool(opening["raised"] and line.is_prose) or _has_rule_above(line, page)
 
 
 def _has_rule_above(line: Line, page: Page) -> bool:
@@ -86,8 +116,7 @@ def _read_foot(foot: Sequence[Line], page: Page, open_note: Line | None, body_si
     for index, line in enumerate(foot):
         opening = _LABEL.match(line.text)
         own_key = f"{page.index}.{page.lines.index(line)}"
-        has_words = opening is not None and sum(map(str.isalpha, line.text[opening.end() :])) > 1
-        if opening and has_words and index < _MOST_NOTES * 3:
+        if opening and _has_words(line.text[opening.end() :]):
             label = opening["raised"] or opening["sign"] or opening["number"]
             is_marked = _take_mark([*text, *foot[:index]], label, own_key, is_sure=not opening["number"])
             is_low = line.baseline > page.box.top + 0.6 * page.box.height

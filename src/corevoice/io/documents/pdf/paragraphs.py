@@ -98,9 +98,9 @@ def _runs_on(above: Line, line: Line) -> bool:
 
 
 def _undo_false_cells(run: Sequence[Line]) -> None:
-    """A justified line with few words has gaps as wide as a table's, but its neighbours have none."""
+    """A justified line with few words has gaps as wide as a table's, but it ends where lines of prose near it do."""
     for index, line in enumerate(run):
-        near = [*run[max(index - 1, 0) : index], *run[index + 1 : index + 2]]
+        near = run[max(index - 3, 0) : index + 4]
         is_justified = any(other.is_prose and abs(other.right - line.right) < 0.3 * line.size for other in near)
         if CELL_BREAK in line.text and is_justified and not line.furniture:
             line.text = line.text.replace(CELL_BREAK, " ")
@@ -150,7 +150,11 @@ def _begins_paragraph(
     if typesetting.stands_out(above) and typesetting.stands_out(line) and not above.text.endswith((".", "?", "!")):
         is_label = heading(above.plain or " ") is not None and len(above.plain.split()) < 3
         return is_label or bool(re.match(r"\d+(?:\.\d+)*\.? ", line.text))
-    if has_room:
+    # Lines that are set ragged may stop well short, so inside a sentence it takes more room to end a paragraph.
+    is_in_sentence = len(paragraph.lines) > 1 and above.is_prose and not above.is_finished and not ITEM.match(line.text)
+    if has_room and not (
+        is_in_sentence and abs(line.left - above.left) < 1 and above.width > 0.7 * (margin - above.left)
+    ):
         return not (_are_centred(above, line) and paragraph.is_caption and not above.is_finished)
     if ITEM.match(line.text) and (above.is_finished or _are_items(paragraph.first, line)):
         return True
@@ -171,7 +175,11 @@ def _are_centred(above: Line, line: Line) -> bool:
 
 
 def _are_items(first: Line, line: Line) -> bool:
-    return bool(ITEM.match(first.text)) and abs(first.left - line.left) < line.size
+    return (
+        bool(ITEM.match(first.text))
+        and (first.text[0] in BULLETS) == (line.text[0] in BULLETS)
+        and abs(first.left - line.left) < line.size
+    )
 
 
 def _rejoined(parts: Sequence[Paragraph], typesetting: Typesetting) -> list[Paragraph]:

@@ -8,18 +8,23 @@ from typing import BinaryIO
 
 from corevoice.errors import InputError
 from corevoice.io.documents.document import Block, Limit, Parsed
-from corevoice.io.documents.outline import starts_by_headings, starts_by_outline
+from corevoice.io.documents.outline import (
+    starts_by_headings,
+    starts_by_outline,
+    with_bibliography,
+    with_contents_titled,
+)
 from corevoice.io.documents.pdf.columns import in_reading_order
 from corevoice.io.documents.pdf.contents import mark_contents, mark_index
 from corevoice.io.documents.pdf.figures import mark_labels
 from corevoice.io.documents.pdf.file import opened
 from corevoice.io.documents.pdf.headings import bookmarked, levels_by_type, printed_title
+from corevoice.io.documents.pdf.hyphens import LineJoiner
 from corevoice.io.documents.pdf.lines import attach_initials
-from corevoice.io.documents.pdf.margins import mark_heads_and_feet, mark_line_numbers
+from corevoice.io.documents.pdf.margins import mark_heads_and_feet, mark_line_numbers, mark_side_heads
 from corevoice.io.documents.pdf.notes import mark_footnotes, with_endnotes_linked, without_marks
 from corevoice.io.documents.pdf.page import BULLETS, CELL_BREAK, Line, Page, usual_size
 from corevoice.io.documents.pdf.paragraphs import Paragraph, Typesetting, paragraphs_of
-from corevoice.io.documents.plain import Joiner
 from corevoice.io.documents.properties import credible
 from corevoice.reporting import log
 
@@ -38,6 +43,7 @@ def read_pdf(file: BinaryIO, limit: Limit) -> Parsed:
 
     typesetting = Typesetting(lines, body_size)
     paragraphs, blocks = _with_blocks(paragraphs_of(lines, typesetting), lines)
+    blocks = with_contents_titled(blocks)
     title = printed_title(paragraphs, blocks, body_size)
     entries = bookmarked(paragraphs, blocks, bookmarks)
     levels = levels_by_type(paragraphs, blocks, typesetting, title)
@@ -54,6 +60,7 @@ def read_pdf(file: BinaryIO, limit: Limit) -> Parsed:
     starts = starts_by_outline(blocks, entries)
     if len(starts) < 2:
         starts = starts_by_headings(blocks)
+    starts = with_bibliography(blocks, starts)
     metadata = credible(stated, blocks)
     if title is not None and not metadata.title:
         metadata = replace(metadata, title=blocks[title].text)
@@ -64,6 +71,7 @@ def _laid_out(pages: Sequence[Page], body_size: float) -> list[Line]:
     """All the lines in reading order, with each page's furniture after its text."""
     for page in pages:
         mark_line_numbers(page)
+    mark_side_heads(pages)
     mark_heads_and_feet(pages, body_size)
     for page in pages:
         page.lines = attach_initials(page.lines, body_size)
@@ -114,7 +122,7 @@ def _pages_named(numbers: Sequence[int]) -> str:
 
 def _with_blocks(paragraphs: Sequence[Paragraph], lines: Sequence[Line]) -> tuple[list[Paragraph], list[Block]]:
     """The blocks, and beside each the paragraph that it was made of."""
-    joiner = Joiner("\n".join(line.plain for line in lines if not line.furniture and not line.note))
+    joiner = LineJoiner([line.plain for line in lines if not line.furniture and not line.note])
     sources, blocks = [], []
     for paragraph in paragraphs:
         first = paragraph.first
