@@ -19,6 +19,7 @@ OUTPUT = Path(__file__).resolve().parents[1] / "src/corevoice/text/normalize/dat
 # espeak-ng's codes. Arabic and Hebrew are left out because CLDR writes them without their vowels.
 LANGUAGES = """bg ca cs cy da de el es et eu fa fi fr hi hr hu hy id is it ka kk lb lt lv ml nb ne nl pl pt ro ru sk sl
     sq sr sv sw te tr uk ur vi"""
+WITH_ISO_CODES = ("de", "es", "fr", "hi", "it", "pt")
 LOCALES = {"sr": "sr_Latn"}
 # "Canadian dollar" is "Canada its-dollar" in these, so its last word cannot stand alone.
 POSSESSIVE = ("kk", "tr")
@@ -33,8 +34,11 @@ UNITS = """%=percent ‰=permille °=degree °C=celsius °F=fahrenheit K=kelvin 
     mA=milliampere Ω=ohm Hz=hertz kHz=kilohertz MHz=megahertz GHz=gigahertz Pa=pascal hPa=hectopascal kPa=kilopascal
     mbar=millibar atm=atmosphere mmHg=millimeter-ofhg kB=kilobyte MB=megabyte GB=gigabyte TB=terabyte Mb=megabit
     Gb=gigabit px=pixel"""
-CURRENCIES = """ARS AUD BDT BOB BRL CAD CHF CLP CNY COP CRC CUP CZK DEM DKK DOP ESP EUR FRF GBP GTQ HKD HNL HUF ILS INR
-    JPY KRW MXN NGN NIO NOK NZD PAB PEN PHP PLN PYG RUB SEK THB TRY UAH USD UYU VES VND ZAR"""
+# Those that have a sign, which is read without the country.
+SIGNED_CURRENCIES = """AUD BDT BOB BRL CAD CHF CRC DEM DKK ESP EUR FRF GBP ILS INR JPY KRW MXN NGN PEN PHP PLN PYG RUB
+    THB TRY UAH USD VND"""
+FORMER_CURRENCIES = ("DEM", "ESP", "FRF")
+CURRENCIES_AS_OF = datetime.date(2025, 1, 1)
 # The dollar and the pound of these countries have names of the regular shape, which those of the US and UK often lack.
 REGULAR = {"USD": "CAD", "GBP": "EGP"}
 QUALIFIED = ("ILS", "PEN")  # "new shekel", whose first word is no noun in any language
@@ -89,23 +93,30 @@ def short_name(code: str, locale: Locale) -> Forms:
 
 def own_currency(locale: Locale) -> str:
     territory = core.get_global("likely_subtags")[locale.language].split("_")[-1]
-    return numbers.get_territory_currencies(territory, datetime.date(2025, 1, 1))[0]
+    return numbers.get_territory_currencies(territory, CURRENCIES_AS_OF)[0]
+
+
+def currency_codes() -> list[str]:
+    codes = set(FORMER_CURRENCIES)
+    for territory in core.get_global("territory_currencies"):
+        codes.update(numbers.get_territory_currencies(territory, CURRENCIES_AS_OF))
+    return sorted(codes)
 
 
 def names_in(language: str) -> dict[str, object]:
     locale = Locale.parse(LOCALES.get(language, language))
     units, unit_symbols = unit_names(locale)
     own = own_currency(locale)
-    codes = [code for code in sorted({*CURRENCIES.split(), own}) if code in locale.currencies]
-    months = locale.months["format"]
+    codes = [code for code in currency_codes() if code in locale.currencies]
+    signed = sorted({*SIGNED_CURRENCIES.split(), own} & {*codes})
     return {
-        "months": [months["wide"][month] for month in range(1, 13)],
-        "short_months": [months["abbreviated"][month].rstrip(".॰") for month in range(1, 13)],
+        "months": [locale.months["format"]["wide"][month] for month in range(1, 13)],
+        "weekdays": [locale.days["format"]["wide"][day] for day in range(7)],
         "day_first": locale.date_formats["long"].pattern.startswith("d"),
         "units": units,
         "unit_symbols": unit_symbols,
-        "currencies": {code: full_name(code, locale) for code in codes},
-        "short_currencies": {code: short_name(code, locale) for code in codes},
+        "currencies": {code: full_name(code, locale) for code in codes if language in WITH_ISO_CODES},
+        "short_currencies": {code: short_name(code, locale) for code in signed},
         "currency_symbols": {numbers.get_currency_symbol(own, locale).rstrip("."): own},
     }
 

@@ -48,12 +48,12 @@ _CLAUSE_END = re.compile(r"(?s:.*)(?:[,;:،](?=\s)|[—，、；：])")
 _WORD_END = re.compile(r"(?s:.*)\S(?=\s)")
 
 
-# The language is not known here, so no list holds an abbreviation that is a word in another of our languages.
+# The language is not known here, so an abbreviation that is also a word in some language is not among the first.
 _NEVER_LAST = word_set(
     """mr mrs ms mx messrs mme mlle e.g i.e vs cf viz
     sra sras sres srs srta dra dres dña profa excmo excma exmo exma ilmo gral lcdo pdte avda sto mmes mlles mgr
     dott dott.ssa prof.ssa sig.ra sig.na sigg avv egr spett cfr hrn frl z.b d.h bzw bspw bzgl evtl ggf inkl zzgl vgl
-    डॉ डा प्रो पं स्व कु मो इंजी"""
+    डॉ डा प्रो पं स्व कु मो इं इंजी"""
 )
 _ABBREVIATIONS = word_set(
     """dr prof st mt ft jr sr rev fr gen col capt lt sgt maj cpl pvt adm cmdr gov sen rep pres hon supt det insp esq
@@ -61,20 +61,22 @@ _ABBREVIATIONS = word_set(
     jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri mon tbsp tsp oz lb lbs
     ud uds vd vds ee uu lic arq tte mons av pza ctra dpto depto cía hnos aprox ej pág págs tfno sta eng cel pça ltda
     boul env apr tél geom cav ecc pag pagg dipl chr jh mio mrd tsd std sek abb aufl hrsg mwst str
-    ene abr dic janv févr avr juil déc fev
+    ene abr dic janv févr avr juil déc fev मा ले वै
     रु रू ई पू कि मी ए बी सी डी एफ जी एच आई जे एल एम एन पी आर एस टी यू वी"""
 )
 _BEFORE_NUMBERS = word_set(
-    "rs no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref"
-) | word_set("""núm nro cap arts apdo séc artt num tab nr kap abs bd geb gest okt dez febr नं सं पृ""")
+    """rs no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref
+    núm nro cap arts apdo séc artt num tab nr kap abs bd geb gest mär okt dez febr
+    lun mié jue vie vier sáb dom mer jeu ven gio sab seg qua नं सं पृ"""
+)
 # German writes an ordinal with a full stop: "am 3. Mai", "ihr 80. Geburtstag".
 _BEFORE_ORDINALS = word_set(
     """am im vom zum zur beim ins der die das dem den des ein eine einem einen einer eines sein seine seinem seinen
     seiner seines ihr ihre ihrem ihren ihrer ihres mein meine meinem meinen meiner unser unsere unserem jeden jedem"""
 )
 _AFTER_ORDINALS = word_set(
-    """Januar Jänner Februar März Mai Juni Juli Oktober Dezember Okt Dez Jahrhundert Jahrhunderts Jh Geburtstag Auflage
-    Kapitel Weltkrieg Bundesliga Platz Klasse Etage Teil"""
+    """Januar Jänner Februar März Mai Juni Juli Oktober Dezember Mär Okt Dez Jahrhundert Jahrhunderts Jh Geburtstag
+    Auflage Kapitel Weltkrieg Bundesliga Platz Klasse Etage Teil"""
 )
 _SHARED_MONTHS = word_set("April August September November Jan Feb Apr Aug Sep Sept Nov")  # with English
 _ELIDED_ARTICLE = re.compile("^(?:l|all|dall|dell)['’]")
@@ -85,9 +87,9 @@ _OPENERS = word_set(
     Here His How However I If In Is It Its Just Let Many Meanwhile Most My Next No Nobody Not Now On Once One Our Please
     See She So Some Still That The Their Then There These They This Those Today We What When Where Which While Who Why
     With Would Yes Yet You Your
-    Aber Am Auch Da Dann Das Der Die Er Es Ich Im Sie Und Wir Elle Elles Ils Je Mais Nous Vous Los Las Pero Por Ela Ele
-    Mas Não Os Non Questo"""
+    Aber Auch Dann Die Ich Sie Und Wir Elle Elles Ils Je Mais Nous Vous Pero Por Ele Não Os Questo"""
 )
+_NO_NOUNS = _OPENERS | word_set("Am Da Das Der Er Es Im")  # these are also surnames
 _TIME_FOLLOWERS = word_set(
     """Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
     September October November December Eastern Central Mountain Pacific"""
@@ -313,12 +315,12 @@ class Splitter:
         if upcoming[:1].isdigit():  # "3. 5. 1990"
             return previous.lower() in _BEFORE_ORDINALS or bool(re.fullmatch(r"\d\d?\.", previous))
         if previous in ("bis", "oder", "und") and _ORDINAL.match(earlier.removesuffix(".")) and earlier[-1] == ".":
-            return upcoming not in _OPENERS
+            return upcoming not in _NO_NOUNS
         is_adjective = previous.islower() and previous.endswith(("e", "en"))  # "des späten 15. Jahrhunderts"
         if is_adjective and earlier.lower() in _BEFORE_ORDINALS and earlier != "des":
-            return upcoming not in _OPENERS
+            return upcoming not in _NO_NOUNS
         is_english = previous == "am" and (earlier.endswith("I") or earlier[:1].isdigit())
-        return previous.lower().lstrip("(„»") in _BEFORE_ORDINALS and not is_english and upcoming not in _OPENERS
+        return previous.lower().lstrip("(„»") in _BEFORE_ORDINALS and not is_english and upcoming not in _NO_NOUNS
 
     def _is_initial(self, index: int) -> bool:
         """False for the pronoun in "So do I." and the unit in "230 V."."""

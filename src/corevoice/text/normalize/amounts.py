@@ -40,11 +40,12 @@ CURRENCY_SIGNS = {
 _UNIT_SPELLINGS = {
     "km2": "km²", "m2": "m²", "cm2": "cm²", "m3": "m³", "cm3": "cm³", "cc": "cm³", "Km": "km", "Kg": "kg", "KM": "km",
     "Km/h": "km/h", "km/hr": "km/h", "kmph": "km/h", "mi/h": "mph", "mi/hr": "mph", "L": "l", "mL": "ml", "gr": "g",
+    "kph": "km/h", "mv": "mV",
     "KB": "kB", "kwh": "kWh", "KWh": "kWh", "KW": "kW", "hr": "h", "lbs": "lb",
 }  # fmt: skip
 
 # ISO codes that are a currency only in capitals and after a number.
-_ALSO_WORDS = word_set("BOB COP CUP DEM ESP PEN PHP SEK TRY")
+_ALSO_WORDS = word_set("ALL AMD BAM BOB COP CUP CVE DEM ESP GEL MAD MOP PEN PHP RON SAR SEK SOS TOP TRY VES")
 _FRACTION = (
     r"(?<!\d)(?:(?P<whole>\d{1,4}) )?(?P<numerator>\d{1,18})/(?P<denominator>\d{1,3}(?:\.\d{3}){1,3}|\d{1,18})(?![/\d])"
 )
@@ -62,6 +63,7 @@ def say_amounts(text: AlignedText, language: Language) -> None:
     text.rewrite(r"(?<=\d) ?[º°] ?([CFcf]|[Kk])\b", lambda m: " K" if m[1] in "Kk" else f"°{m[1].upper()}")
     text.rewrite(r"(?<=\d),—(?= ?[€A-Z])", "")  # "10,- €"
     text.rewrite(r"[¼-¾⅐-⅞]", lambda m: " " + unicodedata.normalize("NFKC", m[0]).replace("⁄", "/"))
+    apply_rule(text, r"(?<![\d.,])((?:1[89]|20)?[2-9]0|[12]\d[01]0)'?s\b", _plural_decade, language)
     text.rewrite(r"(?<=\d)  (?=\d/)", " ")
     apply_rule(text, r"(?<=[\d%°€])(?:[-–]|— )(?=[$€£₹]?(\d+))", _dash, language)
     apply_rule(text, r"(?<=\d) ?x ?(?=\d)", lambda match, language: language.sign("×"), language)
@@ -128,7 +130,7 @@ def _pattern(language: Language) -> str:
         rf"(?: ?(?P<scale>{any_of(_scales(language))}){WORD_END})?"
         rf"(?(sign)(?: (?P<code>{any_of(language.names.currencies)})\b)?"
         rf"|(?: ?(?:d[ei] |d')?(?P<currency>{any_of(currencies)})(?:(?<!{LETTER})|{WORD_END})"
-        rf"| ?(?P<unit>{units})(?:(?<=[%‰°])|{WORD_END}))?)"
+        rf"| ?(?P<unit>{units})(?:(?<=[%‰°])|(?<=\dh)(?=\d)|{WORD_END}))?)"
         rf"(?: ?/ ?(?P<per>{units}){WORD_END})?(?P<hyphen>-(?=\w))?"
     )
 
@@ -138,13 +140,20 @@ def _dash(match: re.Match[str], language: Language) -> str | None:
     behind = match.string[max(match.start() - 20, 0) : match.start()]
     start = re.search(r"(?<![-\d])(\d{1,12})(?:([.,])\d{1,3})?\D{0,2}\Z", behind)
     end = match[1]
-    is_chain = not start or re.match(r"\d+[-–]\d", match.string[match.end() : match.end() + 20])
+    is_chain = not start or re.match(r"\d+[-–]\d|[89]00-", match.string[match.end() : match.end() + 20])
     if start and not is_chain and len(end) <= 12:
         last = start[1][:2] + end if (len(start[1]), len(end)) == (4, 2) else end  # "1914-18"
         is_amount = start[2] or not match.string[match.start() - 1].isdigit()
-        if int(start[1]) < int(last) or is_amount:
+        is_rising = int(start[1]) < int(last) and not (len(start[1]) > 1 and start[1][0] == "0")
+        if is_rising or is_amount or words_after(match)[1] == language.before_christ:
             return language.to
     return None if match[0] == "— " else ""
+
+
+def _plural_decade(match: re.Match[str], language: Language) -> str | None:
+    """The "s" of "los 80s" is silent, but "en 30s" has seconds."""
+    is_decade = len(match[1]) == 4 or words_before(match)[0].endswith(("s", "anni"))
+    return say_year(int(match[1]), language) if is_decade else None
 
 
 def _decade(match: re.Match[str], language: Language) -> str:
@@ -183,10 +192,10 @@ def _amount(match: re.Match[str], language: Language) -> str:
 
 
 def _is_unit(match: re.Match[str], language: Language) -> bool:
-    """False where the symbol is rather a word, as in "en 2020 ha subido", or a letter, as in "4K" and "los 80s"."""
+    """False where the symbol is rather a word, as in "en 2020 ha subido", or a letter, as in "4K" and "B-29s"."""
     unit, following = match["unit"], words_after(match)[0]
     touches = match.string[match.start("unit") - 1] != " "
-    if touches and (unit in ("A", "K", "d") or (unit == "s" and match[0].endswith("0s"))):
+    if touches and (unit in ("A", "K", "d") or match[0][0] == "-"):
         return False
     if match["hyphen"] and len(unit) == 1 and unit.isalpha():
         return False
@@ -264,9 +273,9 @@ def _bare(number: Number, match: re.Match[str], language: Language) -> str:
     if number.decimals or number.is_code:
         return say_number(number, language)
     value = int(number.whole)
-    if (language.code, value) == ("de", 1) and match["hyphen"]:
-        return "ein"
     start, end = match.span("number")
+    if (language.code, value) == ("de", 1) and match["hyphen"] and not match.string[start - 1 : start].isalpha():
+        return "ein"
     neighbours = match.string[start - 1 : start] + match.string[end : end + 1]
     if any(neighbour.isalpha() or neighbour == "-" for neighbour in neighbours):  # part of a name, such as "A1"
         return language.cardinal(value)
@@ -308,7 +317,7 @@ def _fraction(match: re.Match[str], noun: cldr.Forms | None, language: Language)
         if is_half and counted:
             return f"{in_gender(language.half, gender)} {name}"
         return f"{say_fraction(numerator, denominator, language)} {_of(name, language) if name else ''}"
-    if noun and is_half and language.of and not match["scale"]:  # "dos kilos y medio"
+    if noun and is_half and language.of and not match["scale"] and " " not in name:  # "dos kilos y medio"
         return in_gender(language.and_a_half, gender).format(_counted(Number(match["whole"]), noun, match, language))
     plural = noun["other"] if noun and not match["scale"] else name
     return f"{say_mixed(int(match['whole']), numerator, denominator, language, gender)} {plural}"

@@ -20,11 +20,11 @@ _NAMES = Path(__file__).parent / "data/cldr_names.tsv.gz"
 @dataclass(frozen=True)
 class Names:
     months: list[str]  # as they stand in a date
-    short_months: list[str]
+    weekdays: list[str]
     day_first: bool
     units: dict[str, Forms]  # by international symbol; "{0}" is the place of the number
     unit_symbols: dict[str, str]  # the international symbol for each of the language's own
-    currencies: dict[str, Forms]  # by ISO code: "US dollars"
+    currencies: dict[str, Forms]  # by ISO code: "US dollars"; only in the languages that have a table of facts
     short_currencies: dict[str, Forms]  # "dollars"
     currency_symbols: dict[str, str]  # the ISO code for the language's own symbol, such as "kr"
 

@@ -6,7 +6,7 @@ from corevoice.text.aligned_text import AlignedText
 from corevoice.text.normalize.agreement import following_noun
 from corevoice.text.normalize.context import apply_rule, is_word, words_after, words_before
 from corevoice.text.normalize.language import Language
-from corevoice.text.normalize.signs import CURRENCY
+from corevoice.text.normalize.signs import CURRENCY, sign_name
 
 _ENDINGS = "com|org|net|edu|gov|gob|info|io|eu|es|fr|it|pt|br|de|at|ch|in|uk|us|mx|ar|html|pdf|csv|txt|jpg|png"
 _TOKEN = r"(?<![^\s“(])[^\s“”()]{0,2000}[^\s“”(),.;:!?—…]"
@@ -22,7 +22,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})+")
 _NO_TELEPHONE = re.compile(
     r"\d\d?([-./])\d\d?\1(?:\d\d){1,2}(?:(?!\1)\D.*)?"  # dates
     r"|\d{4}([-./])\d\d?\2\d\d?(?:(?!\2)\D.*)?|\d\d?[-./][12]\d{3}"
-    r"|[012]?\d\.\d\d[-–—].*|(?:\(?(?:1\d|20)\d\d\D{0,3})+|\(\d+\)|0\.\d+"  # times, years, a remark or a decimal
+    r"|[012]?\d\.\d\d[-–—].*|(?:\(?(?:1\d|20)\d\d\D{0,3}+)++|\(\d+\)|0\.\d+"  # times, years, a remark or a decimal
 )
 
 
@@ -40,7 +40,10 @@ def _address(match: re.Match[str], language: Language) -> str | None:
         return None
     words = []
     for part in re.findall(r"\d+|[^\W\d_]+|.", match[0]):
-        words.append(language.digits(part) if part.isdecimal() else language.address_signs.get(part, part))
+        if part.isdecimal():
+            words.append(language.digits(part))
+        else:
+            words.append(language.address_signs.get(part) or sign_name(part, language.code) or part)
     return " ".join(words)
 
 
@@ -63,6 +66,8 @@ def _is_telephone(match: re.Match[str], language: Language) -> bool:
     digit_count = sum(map(str.isdecimal, written))
     is_amount = re.fullmatch(f"{CURRENCY}|%", after[0]) or re.fullmatch(CURRENCY, before[0])
     counts_something = _THOUSANDS.fullmatch(written) and following_noun(after, language)
+    if digit_count >= 4 and written.isdecimal() and before[0].lower() in language.before_codes:
+        return True
     if is_amount or counts_something or _NO_TELEPHONE.fullmatch(written):
         return False
     is_round = written.endswith("000")
@@ -86,7 +91,8 @@ def _has_telephone_shape(written: str) -> bool:
         return False
     if len(groups) == 2:  # "555-0142", but not a range or a decimal
         is_round = all(int(group) % 50 == 0 for group in groups)
-        return "." not in written and lengths[0] != lengths[1] and min(lengths) >= 3 and not is_round
+        is_close = 0 < int(groups[1]) - int(groups[0]) < 1000 and lengths[0] == lengths[1]
+        return "." not in written and min(lengths) >= 3 and not is_round and not is_close
     if "-" in written or lengths.count(2) >= 4:
         return sum(lengths) >= 8
     return "." not in written and sum(lengths) >= 9

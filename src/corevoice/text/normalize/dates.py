@@ -7,7 +7,6 @@ from corevoice.text.normalize import cldr, german
 from corevoice.text.normalize.agreement import following_noun, noun_gender
 from corevoice.text.normalize.context import (
     WORD_END,
-    WORD_START,
     any_of,
     apply_rule,
     is_word,
@@ -36,11 +35,10 @@ _HALF_DAY = r"(?i:(?P<half_day>[ap])(?:\. ?m\b\.?|m\b))"
 
 def say_dates(text: AlignedText, language: Language) -> None:
     text.rewrite(r"(?:(?<=[./]\d{4})|(?<=\d\.))[-–](?=\d\d?[./])", f" {language.to} ")
+    apply_rule(text, r"(?<![\w.])[^\W\d]{2,6}\b\.?", _short_name, language)
     apply_rule(text, FULL_DATE, _full_date, language)
     apply_rule(text, _MONTH_AND_YEAR, _month_and_year, language)
     apply_rule(text, _DAY_AND_MONTH, _day_and_month, language)
-    short_months = any_of(set(language.names.short_months) - set(language.names.months))
-    apply_rule(text, rf"(?i){WORD_START}(?:{short_months}){WORD_END}\.?", _short_month, language)
     months = any_of(language.names.months)
     if language.date.strip():  # "10 mayo 1990"
         bare_date = rf"(?i){_START}\d\d? (?:{months})(?: \d{{4}})?\b"
@@ -54,8 +52,8 @@ def say_times(text: AlignedText, language: Language) -> None:
     text.rewrite(rf"(?:(?<=\d[:h]\d\d)|(?<=\dh))(?:[-–]|— )(?={_HOUR}[:h])", f" {language.to} ")
     pattern = (
         rf"(?<![\w.,:])(?P<hour>{_HOUR})"
-        rf"(?:(?P<mark>[:.]| ?[hH] ?)(?P<minute>{_MINUTE})(?:(?:[:m]| ?min ?)(?P<second>{_MINUTE})s?|min)?)?"
-        r"(?![.,:]?\d)"
+        rf"(?:(?P<mark>[:.]| ?[hH] ?)(?P<minute>{_MINUTE})(?:[:m](?P<second>{_MINUTE})s?)?)?"
+        r"(?![.,:]?\d| ?min\b)"
         rf"(?P<word> ?(?i:{any_of(language.hour_words)}){WORD_END})?(?: ?{_HALF_DAY})?(?!\w)"
     )
     apply_rule(text, pattern, _time, language)
@@ -102,7 +100,8 @@ def _day_and_month(match: re.Match[str], language: Language) -> str | None:
     if not 1 <= day <= 31 or after[0].lower() in language.hour_words or previous in language.before_times:
         return None
     if match["mark"] == ".":
-        is_date = language.code == "de" and ((is_announced and match["stop"]) or (is_padded and match["day"][0] == "0"))
+        is_date = (is_announced and (match["stop"] or is_padded)) or (is_padded and match["day"][0] == "0")
+        is_date = is_date and language.code in ("de", "fr")
     elif match["mark"] == "/":
         is_date = is_padded or (is_announced and (day > month or month > 10) and not following_noun(after, language))
     else:
@@ -112,16 +111,24 @@ def _day_and_month(match: re.Match[str], language: Language) -> str | None:
     return _joined([_day(day, match, language), language.names.months[month - 1]], language)
 
 
-def _short_month(match: re.Match[str], language: Language) -> str | None:
-    """Only after a day or before a year, since "mar" and "set" are also words."""
+def _short_name(match: re.Match[str], language: Language) -> str | None:
+    """The start of a month's or a weekday's name, only within a date, since "mar" and "set" are also words."""
+    start, has_stop = match[0].lower().rstrip("."), match[0].endswith(".")
+    months = [name for name in language.names.months if name.lower().startswith(start) and len(start) > 2]
+    weekdays = [name for name in language.names.weekdays if name.lower().startswith(start)]
+    if not (months or weekdays) or start in language.months or start in language.function_words:
+        return None
     before, after = words_before(match), words_after(match)
     day = before[1] if before[0] in ("de", ".", "er", "º", "°") else before[0]
-    year = after[1] if after[0] == "de" else after[0]
-    has_day, has_year = day.isdigit() and len(day) <= 2, year.isdigit() and len(year) == 4
-    if not ((has_day or has_year) if match[0].endswith(".") else (has_day and has_year)):
-        return None
-    short_months = [month.lower() for month in language.names.short_months]
-    return language.names.months[short_months.index(match[0].lower().rstrip("."))]
+    number, rest = after[1:3] if after[0] in ("de", ",") else after[:2]
+    follows_day = day.isdigit() and len(day) <= 2
+    precedes_day = re.fullmatch(r"\d\d?(?:\.\d.*)?", number)
+    precedes_date = precedes_day and (rest in ("de", ".", "/") or rest.lower() in language.months or "." in number)
+    if weekdays and has_stop and precedes_date:
+        return weekdays[0]
+    precedes_year = number.isdigit() and len(number) == 4
+    is_in_date = (follows_day or precedes_year or precedes_day) if has_stop else (follows_day and precedes_year)
+    return months[0] if months and is_in_date else None
 
 
 def _first_day(match: re.Match[str], language: Language) -> str:
@@ -162,7 +169,7 @@ def _time(match: re.Match[str], language: Language) -> str | None:
     if not match["half_day"]:
         return words
     if match["half_day"] in "aA":
-        return f"{words} {language.morning}"
+        return f"{words} {language.evening if hour == 12 else language.morning}"
     return f"{words} {language.evening if hour % 12 >= 8 else language.afternoon}"
 
 

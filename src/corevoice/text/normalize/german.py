@@ -51,8 +51,8 @@ def ordinal(value: int, before: list[str], after: list[str], language: Language)
 def ruler(value: int, before: list[str], language: Language) -> str:
     """The article and the ordinal after a name, which is `before[0]`."""
     name = before[0]
-    is_genitive = name.endswith("s") and not name.endswith(("us", "es", "as", "os", "is"))
-    gender = name_gender(name.removesuffix("s"), language)
+    is_genitive = name.endswith("s") and not name.endswith(("us", "es", "as", "os", "is"))  # not "Pius"
+    gender = name_gender(name[:-1] if is_genitive else name, language)
     while before[0].istitle() and before[0].lower() not in language.function_words:
         before = before[1:]
     if is_genitive or before[0].lower() == "des":

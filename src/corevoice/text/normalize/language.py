@@ -52,6 +52,7 @@ class Language:
 
     # Dates and times.
     date: str  # between the day, the month and the year
+    before_christ: str  # its first word
     first_day: str = ""
     time_exact: str
     time_exact_with_word: str  # where the text has one of `hour_words` after the time
@@ -100,6 +101,7 @@ class Language:
     before_times: WordSet
     hour_words: WordSet
     before_telephones: WordSet
+    before_codes: WordSet  # a PIN or a postcode
 
     @functools.cached_property
     def names(self) -> cldr.Names:
@@ -109,7 +111,7 @@ class Language:
 
     @functools.cached_property
     def months(self) -> WordSet:
-        return frozenset(month.lower() for month in self.names.months + self.names.short_months)
+        return frozenset(month.lower() for month in self.names.months)
 
     def sign(self, sign: str) -> str:
         return sign_names(self.code)[sign]

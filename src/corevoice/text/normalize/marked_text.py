@@ -17,15 +17,13 @@ class MarkedText:
         self._ends: list[int] = []
         for word, following in zip(words, [*words[1:], None], strict=True):
             self._add_word(word)
-            # The stop of "3.º" and "z.B." parted two words, but no space did.
-            is_inner_stop = word.after == "." and following and following.start == word.end + 1 and not following.before
-            if following and not (is_inner_stop and word.pause is None and not following.phonemes):
+            if following and not _are_parted_by_a_stop_alone(word, following):
                 self._add(" ", word.end, word.end)
         self.text = AlignedText("".join(self._parts), self._starts, self._ends)
 
     def words(self) -> list[Word]:
         text = self.text
-        text.rewrite(r"\.(?=[^\s.])", lambda stop: ". " if self._is_mark(stop.start()) else ".")
+        text.rewrite(r"[.?](?=[^\s.?])", lambda stop: f"{stop[0]} " if self._is_mark(stop.start()) else stop[0])
         text.rewrite(r"(?<=\w') +", "")  # no word is given with a last apostrophe, so a rule has elided this one
         held = iter(self._held)
         words: list[Word] = []
@@ -74,3 +72,9 @@ class MarkedText:
         self._parts.append(text)
         self._starts += [start] * len(text)
         self._ends += [end] * len(text)
+
+
+def _are_parted_by_a_stop_alone(word: Word, following: Word) -> bool:
+    """As in "3.º", "z.B." and "a.org/b?c"."""
+    is_plain = word.pause is None and not following.phonemes and not following.before
+    return word.after in (".", "?") and following.start == word.end + 1 and is_plain

@@ -21,7 +21,7 @@ from corevoice.text.normalize.numbers import say_year
 from corevoice.text.words import word_set
 
 _LARGEST_ORDINAL = {"it": 9999}  # CLDR's Italian goes wrong above it
-_WHOLE = r"(?<![\w.,])(?P<number>[1-9]\d{0,2}(?:[ .]\d{3}){1,2}|\d{1,9})"
+_WHOLE = r"(?<![\w.,])(?P<number>[1-9]\d{0,2}(?:[ .]\d{3}){1,3}|\d{1,12})"
 # A lone X after any other name is a letter.
 _TENTHS = word_set(
     """alfonso afonso alphonse alfons carlos carlo charles karl luis luís louis luigi ludwig pío pio pie pius león leão
@@ -37,7 +37,7 @@ _NUMBERED_IN_GERMAN = word_set(
 
 def say_ordinals(text: AlignedText, language: Language) -> None:
     suffixes = any_of(language.ordinal_suffixes)
-    apply_rule(text, rf"{_WHOLE}(?:\.|\.? (?=[ºª]))?(?P<suffix>{suffixes}){WORD_END}", _with_suffix, language)
+    apply_rule(text, rf"{_WHOLE}(?:\.|\.? (?=[ºª]|ème))?(?P<suffix>{suffixes}){WORD_END}", _with_suffix, language)
     apply_rule(text, r"(?<![\w.,])(\d{1,4})(?:st|nd|rd|th)\b", _english_ordinal, language)
     if language.code == "de":
         apply_rule(text, r"(?<![\w.,])(?P<number>\d{1,9})\.(?!\d)", _with_stop, language)
@@ -50,7 +50,8 @@ def say_roman_numerals(text: AlignedText, language: Language) -> None:
     text.rewrite(r"(?:(?<=\b[IVX])|(?<=[IVX]{2})|(?<=[IVX]e))[-–](?=[IVX]{1,6}e?\b)", f" {language.to} ")
     suffixes = any_of(suffix for suffix in language.ordinal_suffixes if suffix[0] in "eèrºª")
     stop = r"\.?" if language.code == "de" else ""
-    pattern = rf"{WORD_START}(?P<numeral>[IVXLCDM]{{1,15}}|[ivxlcdm]{{1,15}})(?P<suffix>{suffixes}|°)?{WORD_END}{stop}"
+    numeral = "(?P<numeral>[IVXLCDM]{1,15}|[ivxlcdm]{1,15})"
+    pattern = rf"{WORD_START}{numeral}(?: (?=ème))?(?P<suffix>{suffixes}|°)?{WORD_END}{stop}"
     apply_rule(text, pattern, _roman, language)
 
 
@@ -203,7 +204,8 @@ def _is_a_word(match: re.Match[str], language: Language) -> bool:
             return True
         if suffix:
             return following not in language.centuries
-        return previous not in language.centuries and not (is_labelled and len(numeral) > 1)
+        is_no_word = re.fullmatch("iii?|vii+|x(?:i[ivx]+|v[ivx]*)", numeral)
+        return previous not in language.centuries and not (is_labelled and len(numeral) > 1) and not is_no_word
     if suffix and suffix[0] not in "ºª°":
         means_first = suffix.startswith(("er", "r", "ère"))
         return language.code != "fr" or means_first != (numeral == "I")

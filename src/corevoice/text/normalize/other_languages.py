@@ -53,7 +53,8 @@ def _nouns(language: str) -> tuple[str, dict[str, cldr.Forms]]:
     nouns = dict(names.units)
     nouns |= {symbol: names.units[unit] for symbol, unit in names.unit_symbols.items()}
     nouns = {symbol: forms for symbol, forms in nouns.items() if symbol not in _UNSAFE_UNITS}
-    signs = {sign: code for sign, code in (CURRENCY_SIGNS | names.currency_symbols).items() if code in names.currencies}
+    signs = CURRENCY_SIGNS | names.currency_symbols
+    signs = {sign: code for sign, code in signs.items() if code in names.short_currencies}
     for sign, code in signs.items():
         nouns[sign] = {category: f"{{0}} {form}" for category, form in names.short_currencies[code].items()}
     # An ending after the symbol, as in "5 km-re" or "5 km:n", would have to be declined.
@@ -61,7 +62,7 @@ def _nouns(language: str) -> tuple[str, dict[str, cldr.Forms]]:
         rf"(?P<minus>{MINUS})?(?:{WORD_START}(?P<sign>{any_of(signs)}) ?)?(?P<number>{NUMBER})"
         rf"(?(sign)| ?(?P<symbol>{any_of(nouns)}){WORD_END}(?![-:/][^\W\d]))(?:[-–](?=[\d$€£]))?"
     )
-    return f"{pattern}|{NUMBER}", nouns
+    return f"{pattern}|{NUMBER}", nouns  # a bare number is matched so that the search does not start again inside it
 
 
 def _amount(match: re.Match[str], language: str, nouns: dict[str, cldr.Forms]) -> str:
