@@ -105,7 +105,7 @@ def in_lower_case(match: re.Match[str], context: Context) -> str | None:
     is_in_book = previous.lower() in BOOKS and rest[:1] in (".", ",") and previous not in ("job", "mark")
     is_cited = is_in_book or (previous.istitle() and re.match(r"\. \d", rest) and written != "v")  # "Iliad ix. 3"
     if len(written) == 1:
-        is_known = previous.lower() in PARTS_OF_A_BOOK and re.match(r"[.,;:)]|\Z| of\b", rest)
+        is_known = previous.lower() in PARTS_OF_A_BOOK and bool(re.match(r"[.,;:)]|\Z| of\b", rest))
     elif written in _MORE_OFTEN_WORDS:
         is_known = previous.lower() in _DIVISIONS or _continues_a_series(context)
     else:
