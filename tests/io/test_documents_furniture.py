@@ -143,6 +143,10 @@ def test_page_numbers_and_running_heads_leave_the_sentence_whole(foot):
     assert "page numbers" in document.left_out
 
 
+def test_page_numbers_in_braces_count_up():
+    assert read("It {7} was {8} a {9} long {10} day.").text == "It was a long day."
+
+
 def test_numbered_stanzas_are_not_pages():
     stanza = "The tide came in,\nthe tide went out,\n" * 4 + "And that was all.\n\n"
     assert read("".join(f"{number}\n\n{stanza}" for number in range(1, 6))).left_out == ()

@@ -134,3 +134,20 @@ def test_no_mixture_of_these_forms_crashes_it_or_removes_a_word():
 def test_long_repetitive_input_loses_no_word(unit):
     words = normalised_words(f"Lamp {unit * (4000 // len(unit))} window")
     assert (words[0].text, words[-1].text) == ("Lamp", "window")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The book was 7s. 6d. net.",
+        "He owed £27. 10s. 4½d. in all.",
+        "It fell in 340 A. D. to them.",
+        "She lives at 708 N. 1st St now.",
+        "See vol. i. p. 36 and Eq. (3) there.",
+        "Read Job xxiv. 2 and Matt. 5:3 again.",
+        "Ask Wm. Salter.",
+    ],
+)
+def test_a_stop_within_an_amount_or_a_reference_ends_no_sentence(text):
+    for fragments in ([text + " Then go."], text + " Then go."):
+        assert [sentence.text for sentence in sentences(fragments)] == [text, "Then go."]

@@ -59,6 +59,7 @@ _ABBREVIATIONS = word_set(
     """dr prof st mt ft jr sr rev fr gen col capt lt sgt maj cpl pvt adm cmdr gov sen rep pres hon supt det insp esq
     ave blvd rd ln hwy apt ste sq inc ltd co corp bros dept univ assn govt approx est al ph.d avg misc sig ing
     jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri mon tbsp tsp oz lb lbs
+    wm chas thos jno robt saml benj richd edw lieut revd msgr rt
     ud uds vd vds ee uu lic arq tte mons av pza ctra dpto depto cía hnos aprox ej pág págs tfno sta eng cel pça ltda
     boul env apr tél geom cav ecc pag pagg dipl chr jh mio mrd tsd std sek abb aufl hrsg mwst str
     ene abr dic janv févr avr juil déc fev मा ले वै
@@ -67,7 +68,15 @@ _ABBREVIATIONS = word_set(
 _BEFORE_NUMBERS = word_set(
     """rs no nos fig figs vol vols ch chap sec art p pp pg eq ext tel ca c mar op ver v rm pt max min ref
     núm nro cap arts apdo séc artt num tab nr kap abs bd geb gest mär okt dez febr
-    lun mié jue vie vier sáb dom mer jeu ven gio sab seg qua नं सं पृ"""
+    lun mié jue vie vier sáb dom mer jeu ven gio sab seg qua नं सं पृ
+    refs eqs eqn sect thm alg bk sc pl ll vv fl lat aet exod deut prov ezek matt eph thess heb"""
+)
+_BEFORE_NUMERALS = word_set("vol vols ch chap bk pt sect sc pl fig pp")  # "Vol. I." is not the pronoun
+# A stop inside an amount, a date or an address: what stands before it, and the word after it.
+_STOPS_WITHIN = (
+    (re.compile(r"(?:£[\d,]+|\d ?[ls]_?)\Z"), re.compile(r"\d{0,2}[¼½¾]?[sd]")),  # £27. 10s. 6d.
+    (re.compile(r"\d [NSEW]\Z"), re.compile(r"\d+(?:st|nd|rd|th)|[A-Z][a-z]+")),  # 708 N. 1st St
+    (re.compile(r"\b(?:[ivxl]{2,8}|[A-Za-z]\.? [ivx])\Z"), re.compile(r"\d{1,3}")),  # Job xxiv. 2
 )
 # German writes an ordinal with a full stop: "am 3. Mai", "ihr 80. Geburtstag".
 _BEFORE_ORDINALS = word_set(
@@ -294,6 +303,8 @@ class Splitter:
             return False
         if _ORDINAL.match(last[0]) and self._is_ordinal(last.start(), after):
             return False
+        if self._is_within_a_phrase(word, index, after):
+            return False
         if word in ("a.m", "p.m", "etc", "usw", "ecc"):
             upcoming = self._next_word(after)
             return upcoming.istitle() and upcoming not in _TIME_FOLLOWERS
@@ -321,6 +332,21 @@ class Splitter:
             return upcoming not in _NO_NOUNS
         is_english = previous == "am" and (earlier.endswith("I") or earlier[:1].isdigit())
         return previous.lower().lstrip("(„»") in _BEFORE_ORDINALS and not is_english and upcoming not in _NO_NOUNS
+
+    def _is_within_a_phrase(self, word: str, index: int, after: int) -> bool:
+        """True for the first stop in "Vol. I", "Eq. (3)", "340 A. D." and "10s. 6d."."""
+        before, first = self.text[max(index - 16, 0) : index], self.text[after]
+        if word in _BEFORE_NUMBERS and first == "(":
+            return self._peek(after + 1).isdigit()
+        if word in _BEFORE_NUMERALS and first in "IVXLCivxlc":
+            return not self._next_word(after).strip("IVXLCivxlc")
+        if re.search(r"\d [ABC]\Z", before) and before[-1] + first in ("AD", "BC", "CE"):
+            return not self._peek(after + 1).isalpha()
+        for ending, following in _STOPS_WITHIN:
+            if ending.search(before):
+                upcoming = self._next_word(after)
+                return upcoming not in _OPENERS and bool(following.fullmatch(upcoming))
+        return False
 
     def _is_initial(self, index: int) -> bool:
         """False for the pronoun in "So do I." and the unit in "230 V."."""

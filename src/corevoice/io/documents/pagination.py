@@ -12,6 +12,7 @@ _LONE_NUMBER = re.compile(rf"(?i)[-–—\[(]? ?(?:page |p\. ?)?{_NUMBER}(?: ?(?
 _NUMBER_AND_HEAD = re.compile(rf"{_NUMBER}\s\D{{2,100}}")
 _HEAD_AND_NUMBER = re.compile(rf"\D{{2,100}}\s{_NUMBER}")
 _PAGE_MARK = re.compile(r"\[(?:Pg|Page) (?:\d{1,4}|[ivxlc]{1,7})\] ?")  # as in Project Gutenberg's texts
+_NUMBER_IN_BRACES = re.compile(r"(?<![\w^}\\])\{(\d{1,4})\} ?")
 _PAGE_LINES = range(8, 160)
 _FEWEST_PAGES = 3
 
@@ -19,6 +20,9 @@ _FEWEST_PAGES = 3
 def without_pagination(text: str) -> tuple[str, list[Furniture]]:
     """The text, in which a sentence that a page's end cut is whole again, and what was taken out."""
     text, marks = _PAGE_MARK.subn("", text)
+    in_braces = [int(number) for number in _NUMBER_IN_BRACES.findall(text)]
+    if len(in_braces) > _FEWEST_PAGES and in_braces == sorted(set(in_braces)):  # a note's label would come twice
+        text, marks = _NUMBER_IN_BRACES.subn("", text)
     lines = text.split("\n")
     numbered = _numbered_lines(lines)
     if not numbered:
