@@ -109,6 +109,11 @@ def test_the_contents_field_is_left_out_and_other_fields_give_their_results():
     assert read(data, keep_all=True).text == "Inhalt\n\nStorm 1\n\nCalm 2\n\nIt was Monday."
 
 
+def test_typed_contents_are_left_out():
+    body = "".join(map(paragraph, ["I. Table of Content", "Page", "Rain 3", "Wind 5", "Sun 9", "It rained."]))
+    assert spoken(body) == ["It rained."]
+
+
 def test_changes_are_accepted_and_comments_and_hidden_text_are_silent():
     changed = f"<w:del><w:r><w:delText>cold</w:delText></w:r></w:del><w:ins>{run('warm')}</w:ins>"
     moved = f"<w:moveFrom>{run(' then')}</w:moveFrom><w:r><w:commentReference/></w:r>"
@@ -156,9 +161,7 @@ def test_no_way_of_cutting_a_text_into_runs_changes_it(seed):
         (docx(paragraph("Hello."))[:-30], "damaged Word document.*incomplete"),
         (zipped({"word/document.xml": "<a><b>"}), "damaged Word document.*XML"),
         (
-            zipped(
-                {"word/document.xml": '<!DOCTYPE a [<!ENTITY e "ha">]><a><body><p><r><t>&e;</t></r></p></body></a>'}
-            ),
+            zipped({"word/document.xml": '<!DOCTYPE a [<!ENTITY e "ha">]><a><body><p>&e;</p></body></a>'}),
             "XML",
         ),
         (docx("<w:sdt>" * 5000 + "</w:sdt>" * 5000), "nested too deeply"),
@@ -183,7 +186,8 @@ def test_a_folder_gives_its_documents_without_words_lock_files(tmp_path):
 @pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not installed")
 def test_a_document_that_pandoc_wrote(tmp_path):
     source = (
-        "---\ntitle: Lights\nauthor: A. Harlow\nlang: en-GB\n---\n# Storm\n\nIt rained.[^1]\n\n## Night\n\n3. Oil\n4. Wick"
+        "---\ntitle: Lights\nauthor: A. Harlow\nlang: en-GB\n---\n"
+        "# Storm\n\nIt rained.[^1]\n\n## Night\n\n3. Oil\n4. Wick"
         "\n\n# Calm\n\nSo $x^2 = \\frac{a+b}{\\sqrt{c}}$ holds.\n\n[^1]: For days."
     )
     subprocess.run(["pandoc", "--toc", "-o", tmp_path / "a.docx"], input=source.encode(), check=True)

@@ -60,7 +60,9 @@ def test_any_flow_of_columns_gives_back_its_paragraphs(seed, columns, drawing):
     assert "Harlow: Lights" in spoken(pdf(*pages), keep_all=True)
 
 
-BEFORE = "  The keeper climbed the stair at dusk\nand lit the lamp, as she had done on\nevery night since the winter when her"
+BEFORE = """  The keeper climbed the stair at dusk
+and lit the lamp, as she had done on
+every night since the winter when her"""
 AFTER = "brother sailed for the northern banks\nand did not come back to the harbour\nwith the others."
 WHOLE = " ".join(f"{BEFORE} {AFTER}".split())
 
@@ -71,6 +73,27 @@ def test_a_caption_follows_the_paragraph_that_its_figure_interrupts():
     document = read(pdf([*lines(40, 100, "\n" * 10 + BEFORE), *figure, caption, *lines(320, 240, AFTER)]))
     assert document.text.split("\n\n") == [WHOLE, "Figure 1: The tide."]
     assert document.left_out == (Furniture.FIGURES,)
+
+
+def test_a_table_just_above_a_figure_is_not_taken_for_its_labels():
+    table = [text(60, 100, "Table 1: Heights."), text(60, 116, "Skerry", 7), text(200, 116, "40", 7)]
+    figure = [picture(60, 130, 200, 100), text(90, 160, "Depth", 7), text(60, 245, "Figure 1: The tide.")]
+    read_first = spoken(pdf([*table, *figure, *page_of(prose(1, 3), 300)]))[:3]
+    assert read_first == ["Table 1: Heights.", "Skerry, 40", "Figure 1: The tide."]
+
+
+@pytest.mark.parametrize(("words", "is_read"), [("High water", False), ("Rest well.", True)])
+def test_a_drawing_with_no_caption_is_read_only_if_it_has_a_sentence(words, is_read):
+    arrows = [f"{60 + 10 * index} 600 m {160 + 10 * index} 700 l S\n" for index in range(8)]
+    page = [*arrows, text(90, 140, "Tide", 7), text(90, 170, words, 7), *page_of(prose(1, 3), 300)]
+    assert (words in spoken(pdf(page))) == is_read
+
+
+def test_figures_that_the_font_raises_are_marks():
+    body = lines(40, 600, "She lit the lamp at dusk.¹ It shone on the sea all night.")
+    data = pdf([*body, text(40, 700, "¹So says the log.", 8)])
+    assert spoken(data) == ["She lit the lamp at dusk. It shone on the sea all night."]
+    assert spoken(data, notes="paragraph")[1:] == ["So says the log."]
 
 
 def test_a_footnote_leaves_its_paragraph_whole_and_a_power_stays():

@@ -161,7 +161,8 @@ class _Reader:
 
     def _paragraph(self, paragraph: Element, text: _Text) -> Iterator[Block]:
         text.write("")
-        lines = _lines("".join(text.parts))
+        written = "".join(text.parts)
+        lines = _lines(written.replace("()", "") if text.marks else written)  # brackets that were around a mark
         label = self._numbering.label(self._styles.of_paragraph(paragraph)).strip()
         level = self._styles.level(paragraph)
         if label and (lines or level):
@@ -175,7 +176,7 @@ class _Reader:
 
         if child(paragraph, "pPr/framePr").get("dropCap") in ("drop", "margin") and whole:
             yield Block(whole, is_initial=True)
-        elif level and 0 < len(whole) <= _LONGEST_HEADING:
+        elif level and 0 < len(whole) <= (_LONGEST_HEADING / 3 if whole.endswith((".", ":")) else _LONGEST_HEADING):
             yield Block(whole, level, whole, furniture, tuple(text.marks))
         elif lines or text.marks:
             yield from (Block(line, furniture=furniture) for line in lines[:-1])
@@ -285,7 +286,9 @@ def _as_contents(blocks: list[Block]) -> list[Block]:
 
 def _lines(text: str) -> list[str]:
     """A paragraph's text, cut at each line break that does not fall inside a sentence."""
-    text = unicodedata.normalize("NFC", re.sub("[\xad\u200b\u2060\ufeff\ue000-\uf8ff]", "", text))
+    text = unicodedata.normalize(
+        "NFC", re.sub("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ue000-\uf8ff]", "", text)
+    )
     groups: list[list[str]] = []
     for written in text.split("\n"):
         line = " ".join(written.split())

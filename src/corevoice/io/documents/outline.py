@@ -13,6 +13,7 @@ _SECTION = re.compile(r"(?:\d{1,3}|[A-Z])\.\d{1,2}\b")
 _BIBLIOGRAPHY = re.compile(r"(?i)references|bibliograph(?:y|ie)|works cited|literatur(?:verzeichnis)?|références")
 _LONGEST_TITLE = 120  # characters
 _SHORTEST_SECTION = 300
+_MOST_FRONT_BLOCKS = 200
 _LONGEST_WHOLE = 20_000
 _CONTENTS_TITLE = re.compile(
     r"(?i)(?:\bcontents?|inhalt\w*|inhoud\w*|matières|sommaire|[ií]ndice|contenidos?|sumário|sommario|содержание|оглавление"
@@ -49,8 +50,10 @@ def starts_by_outline(blocks: Sequence[Block], entries: Sequence[Entry]) -> dict
 
 def with_bibliography(blocks: Sequence[Block], starts: dict[int, str]) -> dict[int, str]:
     """An outline often lacks it, and as a chapter of its own it can be left unread."""
-    titles = [index for index, block in enumerate(blocks) if block.level and _BIBLIOGRAPHY.fullmatch(block.text)]
-    if len(titles) != 1 or not starts:
+    titles = [
+        index for index, block in enumerate(blocks) if not block.furniture and _BIBLIOGRAPHY.fullmatch(block.text)
+    ]
+    if len(titles) != 1 or not starts or not (blocks[titles[0]].level or titles[0] > len(blocks) / 2):
         return starts
     return dict(sorted(({titles[0]: blocks[titles[0]].text} | starts).items()))
 
@@ -93,13 +96,32 @@ def _sections_of_the_whole(blocks: Sequence[Block], starts: set[int]) -> set[int
 
 
 def with_contents_titled(blocks: Sequence[Block]) -> list[Block]:
-    """The title of the contents is left out with them, and so is the word "Page" above their numbers."""
+    """Contents that were typed under their title are left out, as is the title of any, and "Page" above the numbers."""
     titled = list(blocks)
+    for index, block in enumerate(blocks[:_MOST_FRONT_BLOCKS]):
+        if len(block.text) < 40 and _CONTENTS_TITLE.search(block.text) and not block.text.endswith(":"):
+            for typed in _typed_entries(blocks, index + 1):
+                titled[typed] = blocks[typed]._replace(furniture=blocks[typed].furniture or Furniture.CONTENTS)
     for index in reversed(range(len(blocks) - 1)):
         is_above = titled[index + 1].furniture is Furniture.CONTENTS and not blocks[index].furniture
         if is_above and len(blocks[index].text) < 40 and _CONTENTS_TITLE.search(blocks[index].text):
             titled[index] = blocks[index]._replace(furniture=Furniture.CONTENTS)
     return titled
+
+
+def _typed_entries(blocks: Sequence[Block], first: int) -> range:
+    """Short lines from `first` on that end in page numbers, which never go down."""
+    pages: list[int] = []
+    end = first
+    for index in range(first, len(blocks)):
+        text = blocks[index].text
+        number = re.search(r"[\s.](\d{1,4})$", text[-6:])
+        if index - end > 2 or blocks[index].level or len(text) > 2 * _LONGEST_TITLE or _is_label(blocks[index]):
+            break
+        if number and int(number[1]) >= max(pages[-1:], default=0):
+            pages.append(int(number[1]))
+            end = index + 1
+    return range(first, end if len(pages) > 2 else first)
 
 
 def _counted_sections(blocks: Sequence[Block]) -> list[int]:

@@ -15,6 +15,7 @@ from corevoice.io.documents.pdf.page import (
     ITEM,
     RAISED,
     RAISED_END,
+    Box,
     Line,
     around,
     is_same_size,
@@ -33,10 +34,19 @@ def in_reading_order(lines: Sequence[Line]) -> list[Line]:
     """Lines that share a row of a column become one."""
     ordered = []
     for column in _columns(lines, 0):
-        box = around(line.box for line in column)
+        box = _within_margins(column)
         for row in _rows_in_order(column):
             ordered.append(replace(_joined(row), column=box))
     return ordered
+
+
+def _within_margins(column: Sequence[Line]) -> Box:
+    """A long address may overhang the margin at which the justified lines end."""
+    box = around(line.box for line in column)
+    ends = Counter(round(line.right) for line in column if line.is_prose)
+    [(right, count)] = ends.most_common(1) or [(0, 0)]
+    is_margin = count >= max(3, 2 * sum(line.right > right + 5 for line in column))
+    return box._replace(right=right) if is_margin else box
 
 
 def _columns(lines: Sequence[Line], depth: int) -> Iterator[Sequence[Line]]:

@@ -16,10 +16,11 @@ _FEWEST_SLOPES = 6  # of a figure with no caption; a box with round corners has 
 _FEWEST_ARROWS = 2  # of such a figure whose labels are all in small print
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Drawing:
     box: Box
     slopes: int
+    has_image: bool
 
 
 def mark_labels(page: Page, body_size: float) -> None:
@@ -35,18 +36,54 @@ def mark_labels(page: Page, body_size: float) -> None:
         named = CAPTION.match(caption.text)
         if named and named["figure"]:
             figures += _figure_of(caption, drawings, text, body_size)
-    for drawing in drawings:
-        inside = [line for line in page.lines if drawing.box.is_near(line.box, 0)]
-        is_table = any(caption.box.is_near(drawing.box, 2 * body_size) for caption in captions)
-        has_text = any(line in text or line.size > 1.2 * body_size for line in inside)
-        is_small = all(line.size < 0.9 * body_size for line in inside)
-        is_drawn = drawing.slopes >= (_FEWEST_ARROWS if is_small else _FEWEST_SLOPES)
-        if is_drawn and not has_text and not is_table and not _is_ruled(drawing, page.graphics):
-            figures.append(drawing.box)
+        else:
+            text.update(_table_below(caption, page, drawings))
     sentences = [line for line in page.lines if _is_sentence(line)]
     figures = [box for box in figures if sum(_is_in(line, box) for line in sentences) < _FEWEST_LINES_OF_TEXT]
     labels = [line for line in page.lines if line not in text and _is_label(line, figures, body_size)]
-    page.set_apart(labels, Furniture.FIGURES)
+    small = [line for line in page.lines if line not in text and line.size < 0.9 * body_size]
+    page.set_apart(_with_neighbours(labels, small), Furniture.FIGURES)
+    for drawing in drawings:
+        if not any(caption.box.is_near(drawing.box, 2 * body_size) for caption in captions):
+            page.set_apart(_labels_without_caption(drawing, page, text, body_size), Furniture.FIGURES)
+
+
+def _with_neighbours(labels: Sequence[Line], lines: Sequence[Line]) -> list[Line]:
+    """A listing or a legend may run on past the edge of its drawing."""
+    found = set(labels)
+    for one, other in [*pairwise(lines), *pairwise(reversed(lines))]:
+        is_next = abs(one.order - other.order) == 1 and one.box.is_near(other.box, 1.5 * one.size)
+        if one in found and is_next and is_same_size(one.size, other.size) and not other.is_bold:
+            found.add(other)
+    return sorted(found, key=lambda line: line.order)
+
+
+def _labels_without_caption(drawing: _Drawing, page: Page, text: set[Line], body_size: float) -> list[Line]:
+    """An illustrated panel of text is drawn too, so one sentence in it keeps all of it."""
+    inside = [line for line in page.lines if drawing.box.is_near(line.box, 0)]
+    is_small = all(line.size < 0.9 * body_size for line in inside)
+    if drawing.slopes < (_FEWEST_ARROWS if is_small else _FEWEST_SLOPES) or _is_ruled(drawing, page.graphics):
+        return []
+    for line in inside:
+        if line in text or line.size > 1.2 * body_size or re.search(r"[^\W\d_]{3}[.!?。]$", line.text):
+            return []
+    near = [line for line in page.lines if line.text.isdecimal() and drawing.box.is_near(line.box, body_size)]
+    return list(dict.fromkeys(inside + near)) if len(inside) > 1 else []
+
+
+def _table_below(caption: Line, page: Page, drawings: Sequence[_Drawing]) -> list[Line]:
+    """The rows that follow closely, which may end just above a figure."""
+    middle, reach = (caption.left + caption.right) / 2, max(caption.width / 2, page.box.width / 5)
+    below = [line for line in page.lines if line.top > caption.top and line.left - reach < middle < line.right + reach]
+    pictures = [drawing.box for drawing in drawings if drawing.slopes or drawing.has_image]
+    table: list[Line] = []
+    bottom = caption.bottom
+    for line in sorted(below, key=lambda line: line.top):
+        if line.top - bottom > 2 * caption.size or any(box.is_near(line.box, 0) for box in pictures):
+            break
+        table.append(line)
+        bottom = max(bottom, line.bottom)
+    return table
 
 
 def _is_background(box: Box, page: Page, prose: Sequence[Line]) -> bool:
@@ -61,7 +98,8 @@ def _drawings(graphics: Sequence[Graphic]) -> list[_Drawing]:
     for graphic in graphics:
         near = [drawing for drawing in drawings if drawing.box.is_near(graphic.box, _GAP_IN_A_FIGURE)]
         box = around([graphic.box, *(drawing.box for drawing in near)])
-        joined = _Drawing(box, graphic.is_drawn + sum(drawing.slopes for drawing in near))
+        slopes = graphic.is_drawn + sum(drawing.slopes for drawing in near)
+        joined = _Drawing(box, slopes, graphic.is_image or any(drawing.has_image for drawing in near))
         drawings = [joined, *(drawing for drawing in drawings[:_MOST_DRAWINGS] if drawing not in near)]
     return drawings
 

@@ -22,6 +22,7 @@ from corevoice.io.documents.pdf.page import Box, Page, upright
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe in two threads, even for two files
 _FULL_PAGE = 8000  # characters
 _FEWEST_SIDEWAYS_LINES = 4  # of prose; fewer are a stamp or the name of an axis
+_LONGEST_WATERMARK = 100  # characters
 _COVER_PIXELS = 900  # along its longer side
 
 
@@ -136,7 +137,7 @@ def _read_page(index: int, source: Any, glyphs: list[Glyph]) -> Page:
             page.sideways += lines
         else:
             for line in lines:
-                is_stamp = turn == SLANTED or _is_at_an_edge(line.box, visible)
+                is_stamp = len(line.text) < _LONGEST_WATERMARK if turn == SLANTED else _is_at_an_edge(line.box, visible)
                 page.set_apart([line], Furniture.RUNNING_HEADS if is_stamp else Furniture.FIGURES)
     return page
 

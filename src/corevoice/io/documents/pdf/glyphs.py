@@ -18,11 +18,24 @@ from corevoice.io.documents.symbols import in_symbol_font
 SLANTED = -1  # the turn of text that is neither level nor upright, such as a watermark
 
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|cmb10|sfbx|sfsx|cmssbx|[-.]bd?$|TB$")
+_SUPERIORS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _BOLD_WEIGHT = 600
 _DINGBATS = re.compile(r"(?i)wingding|webding|dingbat|ornament")  # their pictures have the codes of letters
-_ACCENTS = dict(zip("`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True))  # fmt: skip
+_ACCENTS = dict(
+    zip(
+        "`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛",
+        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
 # A bitmap font from TeX names no characters, so its codes are those of TeX's two encodings.
-_OT1 = dict(zip('\x0b\x0c\r\x0e\x0f\x10\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x7f\\"{|', "ﬀﬁﬂﬃﬄı`´ˇ˘¯˚¸ßæœø¨“”–—", strict=True))  # fmt: skip
+_OT1 = dict(
+    zip(
+        '\x0b\x0c\r\x0e\x0f\x10\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x7f\\"{|',
+        "ﬀﬁﬂﬃﬄı`´ˇ˘¯˚¸ßæœø¨“”–—",
+        strict=True,
+    )
+)
 _T1 = dict(zip("\x10\x11\x12\x13\x14\x15\x16\x1b\x1c\x1d\x1e\x1f\x88\xff", "“”„«»–—ﬀﬁﬂﬃﬄ•ß", strict=True))
 
 
@@ -53,6 +66,7 @@ class Glyph:
     style: Style
     space: Space  # before it
     is_unmapped: bool  # the font does not say which character it is, so `text` is its code
+    is_superior: bool = False  # a figure that its font draws raised, though it has the size and baseline of the text
 
 
 def read_glyphs(text_page: Any) -> list[Glyph]:
@@ -60,6 +74,7 @@ def read_glyphs(text_page: Any) -> list[Glyph]:
     glyphs: list[Glyph] = []
     styles = _Styles(text_page)
     box, x, y = pdfium.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    ink = [ctypes.c_double() for _ in ("left", "right", "bottom", "top")]
     space, style, last_y, is_unmapped = Space.NONE, None, 0.0, False
     for index in range(pdfium.FPDFText_CountChars(text_page)):
         code = pdfium.FPDFText_GetUnicode(text_page, index)
@@ -82,6 +97,11 @@ def read_glyphs(text_page: Any) -> list[Glyph]:
             glyphs.append(Glyph(text, start.left, end.right, start.top, start.top - end.top, style, space, is_unmapped))
         else:
             glyphs.append(Glyph(text, x.value, box.right, -y.value, box.top - y.value, style, space, is_unmapped))
+        if text in _SUPERIORS:
+            glyphs[-1].text, glyphs[-1].is_superior = unicodedata.normalize("NFKC", text), True
+        elif text.isdecimal() and style.turn == 0:
+            pdfium.FPDFText_GetCharBox(text_page, index, *ink)
+            glyphs[-1].is_superior = ink[2].value - y.value > 0.25 * style.size > 0.25
         space = Space.NONE
     _measure_bitmap_fonts(glyphs)
     return glyphs

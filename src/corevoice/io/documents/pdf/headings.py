@@ -40,13 +40,17 @@ def printed_title(paragraphs: Sequence[Paragraph], blocks: Sequence[Block], body
     first_page = [index for index in read if paragraphs[index].first.page == paragraphs[read[0]].first.page]
     if not first_page:
         return None
-    largest = max(first_page, key=lambda index: round(paragraphs[index].first.size))
+    largest = max(first_page, key=lambda index: (round(paragraphs[index].first.size), paragraphs[index].first.is_bold))
     size, text = paragraphs[largest].first.size, blocks[largest].text
     alike = sum(is_same_size(paragraphs[index].first.size, size) for index in read)
     is_title_page = paragraphs[-1].first.page > 4 and all(len(blocks[index].text) < 400 for index in first_page)
     is_chapter = heading(text) or _SECTION.match(text) or with_label(blocks, largest) != largest
-    is_title = size > 1.15 * body_size and len(text) <= _LONGEST and (alike <= 2 or is_title_page) and not is_chapter
-    return largest if is_title else None
+    if is_chapter or len(text) > _LONGEST or _UNNUMBERED.fullmatch(text):
+        return None
+    if size > 1.15 * body_size:
+        return largest if alike <= 2 or is_title_page else None
+    is_manuscripts = paragraphs[largest].first.is_bold and largest in first_page[:4] and len(text.split()) > 3
+    return largest if is_manuscripts else None
 
 
 def _is_aside(block: Block) -> bool:

@@ -46,7 +46,7 @@ def _runs(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
             is_apart = abs(glyph.baseline - baseline) > 0.62 * em or gap > _WIDEST_SPACE * em
             is_after_number = gap > 0.5 * em and len(run) < 5 and _text(run).isdigit()  # it may number the line
             is_after_initial = size > _DROP_CAPITAL * own and len(run) < 4 and INITIAL.fullmatch(_text(run))
-            is_initial = own > _DROP_CAPITAL * size and glyph.left < left
+            is_initial = own > _DROP_CAPITAL * size and glyph.left < right - size
             if (is_apart or is_after_number or is_after_initial or is_initial) and glyph.style.turn != SLANTED:
                 yield run
                 run = []
@@ -93,6 +93,7 @@ def _written(run: Sequence[Glyph], size: float, baseline: float) -> str:
     for index, glyph in enumerate(run):
         is_small = glyph.style.size < 0.9 * size
         is_raised = is_small and baseline - glyph.baseline > 0.15 * size and glyph.text not in "’'”\"®™°"
+        is_raised = is_raised or glyph.is_superior
         if was_raised and not is_raised:
             parts.append(RAISED_END)
         if index:

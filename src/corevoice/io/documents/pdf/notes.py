@@ -14,6 +14,7 @@ from corevoice.io.documents.pdf.page import (
     RAISED,
     RAISED_END,
     SUPERSCRIPT,
+    Box,
     Line,
     Page,
     is_same_size,
@@ -27,7 +28,7 @@ _LABEL = re.compile(
 )
 _CITATION = re.compile(rf"[\[(]?(?:\d{{1,3}}|[{_SIGNS}]{{1,3}})(?:[-–,] ?(?:\d{{1,3}}|[a-z{_SIGNS}]))*+[\])]?,?")
 # A power follows a number, a variable, a unit, a function or a bracket with such things in it.
-_ENDS_IN_A_WORD = re.compile(r"(?:[^\W\d_]{3}[)\]]?|[^\d\s][.,]|\d{4}[.,)]|[;:!?”’\"。，]) ?$")
+_ENDS_IN_A_WORD = re.compile(r"(?:[^\W\d_]{3}[)\]]?|\S[.,]|\d{4}\)|[;:!?”’\"。，]) ?$")
 _TAKES_A_POWER = re.compile(r"(?i)\b(?:sin|cos|tan|log|exp|sec|mol|min|[kcm]?met(?:er|re)s?|miles?|feet|inch(?:es)?)$")
 _ENDINGS = re.compile(r"(?i)st|nd|rd|th|e|er|re|ère|ème|me|lle|o|a|os|as|tm|[^\w]+")  # "19th", "1er", "Mme"
 _NOTES_TITLE = re.compile(r"(?i)(?:end ?|foot)?notes|notas|anmerkungen|endnoten")
@@ -98,8 +99,8 @@ def _begins_notes(above: Line, line: Line, page: Page) -> bool:
 
 
 def _has_rule_above(line: Line, page: Page) -> bool:
-    """A short one from the margin, unlike those of a table."""
-    rules = [graphic.box for graphic in page.graphics if graphic.box.height < 2.5 and graphic.box.width > 20]
+    """From the margin, and with none below it, unlike those of a table."""
+    rules = _rules(page)
     for rule in rules:
         is_placed = -2 < line.top - rule.top < 2 * line.size and -1 < (line.left - rule.left) / line.size < 3
         if is_placed and not any(
@@ -109,9 +110,20 @@ def _has_rule_above(line: Line, page: Page) -> bool:
     return False
 
 
+def _has_short_rule_above(line: Line, page: Page) -> bool:
+    """As only footnotes have."""
+    rules = [rule for rule in _rules(page) if -2 < line.top - rule.top < 2 * line.size and line.overlap(rule) > 0]
+    return _has_rule_above(line, page) and all(rule.width < 0.6 * line.column.width for rule in rules)
+
+
+def _rules(page: Page) -> list[Box]:
+    return [graphic.box for graphic in page.graphics if graphic.box.height < 2.5 and graphic.box.width > 20]
+
+
 def _read_foot(foot: Sequence[Line], page: Page, open_note: Line | None, body_size: float) -> None:
     text = [line for line in page.lines if line not in foot and not line.note]
     is_below_text = any(line.baseline < foot[0].baseline and line.overlap(foot[0].column) > 0 for line in text)
+    is_under_rule = is_below_text and foot[0].is_prose and _has_short_rule_above(foot[0], page)
     key = ""
     for index, line in enumerate(foot):
         opening = _LABEL.match(line.text)
@@ -120,6 +132,8 @@ def _read_foot(foot: Sequence[Line], page: Page, open_note: Line | None, body_si
             label = opening["raised"] or opening["sign"] or opening["number"]
             is_marked = _take_mark([*text, *foot[:index]], label, own_key, is_sure=not opening["number"])
             is_low = line.baseline > page.box.top + 0.6 * page.box.height
+            if is_under_rule and not is_marked and (index == 0 or foot[index - 1].is_finished):
+                is_marked = _take_level_mark(text, label, own_key) or index == 0
             if is_marked or (is_below_text and is_low and not opening["number"] and line.is_prose):
                 key, line.text = own_key, line.text[opening.end() :]
         if not key and is_below_text and not CAPTION.match(foot[0].text):
@@ -128,7 +142,7 @@ def _read_foot(foot: Sequence[Line], page: Page, open_note: Line | None, body_si
             is_cut = open_note and not open_note.is_finished and open_note.is_prose and line.text[0].islower()
             if open_note and is_open and line.is_prose and (is_ruled or (is_cut and index == 0)):
                 key = open_note.note
-            elif index == 0 and _is_imprint(foot, page, text, body_size):
+            elif index == 0 and (is_under_rule or _is_imprint(foot, page, text, body_size)):
                 key = own_key
         line.note = key
 
@@ -166,6 +180,15 @@ def _take_mark(lines: Sequence[Line], label: str, key: str, is_sure: bool) -> bo
             line.text = line.text[: sign.start()] + MARK + key + MARK_END + line.text[sign.end() :]
             return True
     return False
+
+
+def _take_level_mark(lines: Sequence[Line], label: str, key: str) -> bool:
+    """Some fonts cannot raise a figure, and recognised text may not say that it is. It then follows a stop."""
+    mark = re.compile(rf"(?<=[^\W\d_][.,;:)”]) ?{re.escape(label)}(?= |$)|(?<=[)”][.,]) ?{re.escape(label)}(?= |$)")
+    marked = [line for line in lines if mark.search(line.text)]
+    if len(marked) == 1:
+        marked[0].text = mark.sub(MARK + key + MARK_END, marked[0].text, count=1)
+    return len(marked) == 1
 
 
 def _follows_a_word(text: str, position: int) -> bool:

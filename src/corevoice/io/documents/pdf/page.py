@@ -52,6 +52,9 @@ class Box(NamedTuple):
         return across <= distance and down <= distance
 
 
+_NOWHERE = Box(0, 0, 0, 0)
+
+
 def around(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
@@ -81,7 +84,7 @@ class Line:
     is_bold: bool = False
     is_artifact: bool = False  # the file's tags say that it is no part of the content
     page: int = 0
-    column: Box = Box(0, 0, 0, 0)
+    column: Box = _NOWHERE
     furniture: Furniture | None = None
     note: str = ""  # the key of the footnote that it is in
     initial: str = ""  # the drop capital before it

@@ -142,6 +142,8 @@ def _begins_paragraph(
         return not (_runs_on(above, line) and line.left > above.left + line.size)
     has_room = _has_room(above, line, margin)
     if _runs_on(above, line):
+        if abs(line.left - above.left) < 1 or _are_centred(above, line):
+            return False
         is_near_margin = margin - above.right < 0.35 * (margin - above.left)
         if above.is_prose or is_near_margin or typesetting.stands_out(line) or above.text[-1] in "-‐,":
             return has_room and not is_near_margin and abs(line.left - above.left) > line.size and not line.is_prose
@@ -171,7 +173,7 @@ def _begins_paragraph(
 
 
 def _are_centred(above: Line, line: Line) -> bool:
-    return abs(above.left + above.right - line.left - line.right) < line.size < abs(above.left - line.left)
+    return abs(above.left + above.right - line.left - line.right) < line.size
 
 
 def _are_items(first: Line, line: Line) -> bool:

@@ -47,9 +47,6 @@ def read_pdf(file: BinaryIO, limit: Limit) -> Parsed:
     title = printed_title(paragraphs, blocks, body_size)
     entries = bookmarked(paragraphs, blocks, bookmarks)
     levels = levels_by_type(paragraphs, blocks, typesetting, title)
-    highest = [index for index, level in levels.items() if level == 1]
-    if title is None and len(highest) == 1 and not paragraphs[highest[0]].first.page and not entries:
-        title = highest[0]
     for entry in entries:
         if entry.is_printed:
             levels[entry.index] = entry.depth
