@@ -12,12 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
 import corevoice
-from corevoice.server import access
 from corevoice.server.errors import JsonResponse
 from corevoice.server.metrics import MEDIA_TYPE, Metrics
 from corevoice.server.middleware import GuardMiddleware
 from corevoice.server.plugin import Plugin
 from corevoice.server.service import Service
+from corevoice.server.sign_in import sign_in_router
 
 _ABOUT = "Speech in and out on a CPU alone. There are also the WebSockets `/v1/listen`, `/v1/speak` and `/v1/realtime`."
 _ERROR = {
@@ -88,4 +88,4 @@ def _basics(app: FastAPI, service: Service, metrics: Metrics) -> Plugin:
     def docs_file(name: Literal["swagger-ui-bundle.js", "swagger-ui.css"]) -> Response:
         return FileResponse(str(importlib.resources.files("fastapi_offline") / "static" / name))
 
-    return Plugin([router, access.sign_in_router(service.settings)], pages=["/docs"], keyless=["/health"])
+    return Plugin([router, sign_in_router(service.settings)], pages=["/docs"], keyless=["/health"])

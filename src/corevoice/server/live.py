@@ -66,7 +66,7 @@ def plugin(service: Service) -> Plugin:
     @router.websocket("/v1/listen")
     async def listen(socket: WebSocket) -> None:
         """Takes 16-bit mono sound, and sends its text while someone speaks."""
-        await _listen(service, socket, await _accepted(socket, ListenQuery))
+        await transcribe_live(service, socket)
 
     @router.websocket("/v1/speak")
     async def speak(socket: WebSocket) -> None:
@@ -86,7 +86,8 @@ async def _accepted(socket: WebSocket, options: type[Options]) -> Options:
         raise WebSocketRequestValidationError(faults) from error
 
 
-async def _listen(service: Service, socket: WebSocket, chosen: ListenQuery) -> None:
+async def transcribe_live(service: Service, socket: WebSocket) -> None:
+    chosen = await _accepted(socket, ListenQuery)
     sound = Inbox[Audio]()
 
     async def receive() -> None:

@@ -15,12 +15,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect
 
 from corevoice.reporting import log
-from corevoice.server.access import Access, sign_in_page
+from corevoice.server.access import Access
 from corevoice.server.errors import Refusal, Stalled, refusal_of, usual_shape
 from corevoice.server.limits import check_size
 from corevoice.server.metrics import Metrics
 from corevoice.server.plugin import Plugin
 from corevoice.server.service import Service
+from corevoice.server.sign_in import sign_in_page
 
 _HEADERS = {"X-Content-Type-Options": "nosniff", "X-Frame-Options": "SAMEORIGIN"}
 _HELD_IN_MEMORY = ("json", "urlencoded")
@@ -100,6 +101,10 @@ class _Route(NamedTuple):
     def of(cls, route: Any, plugin: Plugin) -> "_Route":
         return cls(route.path_regex, getattr(route, "methods", None) or {"WEBSOCKET"}, route.path, plugin)
 
+    def refusal_of(self, error: Exception) -> Refusal:
+        refusal = refusal_of(error)
+        return self.plugin.reword(refusal) if self.plugin.reword else refusal
+
 
 _NO_ROUTE = _Route(re.compile(""), set(), "other", Plugin())
 
@@ -148,7 +153,7 @@ class GuardMiddleware:
             app = Response(status_code=204) if _is_preflight(connection) else self._app
             await watchdog.run(app, scope, *self._most_bytes(route, connection.headers, watchdog))
         except Exception as error:
-            refusal = refusal_of(error)
+            refusal = route.refusal_of(error)
             if watchdog.status is None:
                 await _refusing(route, connection, refusal)(scope, receive, watchdog.send)
             else:  # returning without an end makes the server break the connection
@@ -198,7 +203,7 @@ class GuardMiddleware:
         except Exception as error:
             if isinstance(error, WebSocketDisconnect) or "websocket.close" in sent:
                 return
-            refusal = refusal_of(error)
+            refusal = route.refusal_of(error)
             status = refusal.status
             with suppress(OSError, RuntimeError):  # the client has gone
                 if "websocket.accept" not in sent:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from corevoice.server.errors import ErrorShape
+from corevoice.server.errors import ErrorShape, Refusal
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Plugin:
 
     routers: Sequence[APIRouter] = ()
     error_shape: ErrorShape | None = None
+    reword: Callable[[Refusal], Refusal] | None = None  # for clients who could not act on the usual message
     uploads: Collection[str] = ()  # take a file, and do not hold it in memory
     pages: Collection[str] = ()  # change nothing, so a link on another site may open them
     keyless: Collection[str] = ()

@@ -108,7 +108,7 @@ def _whole(pipeline: Pipeline, text: str, limits: Limits) -> Steps:
     rate = pipeline.voice.rate
     words: list[TimedWord] = []
     with tempfile.TemporaryFile() as file:
-        scratch = cast(BinaryIO, _Scratch(file, lambda size: check_duration(size / 4 / rate, limits)))
+        scratch = limited_scratch(file, rate, limits)
         _, blocks = pipeline.whole(
             text, scratch, rate, words.append, lambda _: scheduler.give_way(), side_by_side=False
         )
@@ -142,6 +142,11 @@ def recorded(steps: Steps, sink: BinaryIO, format: str, rate: int | None, live: 
         for audio in itertools.chain([first], steps):
             encoder.write(audio.samples)
             yield audio
+
+
+def limited_scratch(file: BinaryIO, rate: int, limits: Limits) -> BinaryIO:
+    """For `Pipeline.whole`. It refuses more sound than one request may make."""
+    return cast(BinaryIO, _Scratch(file, lambda size: check_duration(size / 4 / rate, limits)))
 
 
 class _Scratch:

@@ -15,7 +15,7 @@ from serving import PATIENCE, wait_until
 
 import corevoice
 from corevoice.asr.transcript import Segment, Transcript, Word
-from corevoice.server.studio import transcriptions
+from corevoice.server.studio import stages, transcriptions
 
 SAID = ["The kitchen lights are off now.", "Please close the garden door.", "We can leave in the morning."]
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -293,8 +293,8 @@ def test_exports_keep_the_spacing_of_their_script(server):
 
 def test_the_time_left_follows_the_pace_since_the_first_report(monkeypatch):
     now = 100
-    monkeypatch.setattr(transcriptions, "monotonic", lambda: now)
-    stage = transcriptions.Stage("Transcribing", 0.1)
+    monkeypatch.setattr(stages, "monotonic", lambda: now)
+    stage = stages.Stage("Transcribing", 0.1)
     now = 101
     stage.advance(0.2)
     assert stage.seconds_left is None

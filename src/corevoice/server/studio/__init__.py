@@ -13,9 +13,12 @@ from starlette.routing import NoMatchFound
 import corevoice
 from corevoice.server.plugin import Plugin
 from corevoice.server.service import Service
-from corevoice.server.studio import asr, models, tts
+from corevoice.server.studio import asr, books, models, tts
+from corevoice.server.studio.audiobooks import Audiobooks
 from corevoice.server.studio.pages import StaticFiles
+from corevoice.server.studio.shelf import Shelf
 from corevoice.server.studio.tasks import Tasks
+from corevoice.server.studio.wording import reworded
 from corevoice.server.uploads import form_route
 
 # If another plugin has a route of this name that takes a file's `name`, its page.js is added to the studio's pages.
@@ -31,6 +34,8 @@ def plugin(service: Service) -> Plugin:
     api = APIRouter(prefix=_API, include_in_schema=False, route_class=forms)
     files = StaticFiles(Path(__file__).with_name("static"))
     tasks = Tasks(service.settings.threads)
+    shelf = Shelf()
+    audiobooks = Audiobooks(service, shelf)
 
     @pages.get("/")
     def index(request: Request) -> Response:
@@ -48,17 +53,19 @@ def plugin(service: Service) -> Plugin:
         except NoMatchFound:
             extension = None
         limits = {name: getattr(service.settings.limits, name) for name in _LIMITS}
-        return {"version": corevoice.__version__, "extension": extension, **limits}
+        has_key = bool(service.settings.api_key)
+        return {"version": corevoice.__version__, "extension": extension, "has_key": has_key, **limits}
 
     @asynccontextmanager
     async def ending_tasks() -> AsyncIterator[None]:
         try:
             yield
         finally:
-            await asyncio.to_thread(tasks.close)
+            await asyncio.gather(asyncio.to_thread(tasks.close), asyncio.to_thread(audiobooks.close))
 
     tts.add_routes(api, service)
     asr.add_routes(api, service)
     models.add_routes(api, service, tasks)
-    uploads = [f"{_API}/{name}" for name in ("speech", "voices", "transcripts", "captions", "playable")]
-    return Plugin([pages, api], uploads=uploads, pages=["/"], lifespans=[ending_tasks()])
+    books.add_routes(api, shelf, audiobooks)
+    uploads = [f"{_API}/{name}" for name in ("speech", "voices", "transcripts", "captions", "playable", *books.UPLOADS)]
+    return Plugin([pages, api], reword=reworded, uploads=uploads, pages=["/"], lifespans=[ending_tasks()])

@@ -1,4 +1,4 @@
-"""The routes of the studio's Transcribe page. Live sound goes to /v1/listen."""
+"""The routes of the studio's Transcribe page."""
 
 import asyncio
 import shutil
@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response, UploadFile, WebSocket
 
 from corevoice.asr.options import TranscribeOptions
 from corevoice.audio.decoder import open_recording
@@ -15,7 +15,7 @@ from corevoice.audio.formats import Output
 from corevoice.errors import Error
 from corevoice.models.asr import RATE
 from corevoice.options import declared
-from corevoice.server import scheduler
+from corevoice.server import live, scheduler
 from corevoice.server.errors import JsonResponse, TooLarge
 from corevoice.server.limits import check_duration, check_length
 from corevoice.server.request_options import given_options, request_fields
@@ -58,11 +58,16 @@ def add_routes(router: APIRouter, service: Service) -> None:
         transcriptions.remove(id)
         return {}
 
+    @router.websocket("/listen")
+    async def listen(socket: WebSocket) -> None:
+        """/v1/listen, with its refusals in the studio's words."""
+        await live.transcribe_live(service, socket)
+
     @router.post("/captions")
     def export(file: UploadFile) -> dict[str, str]:
         content = file.file.read(_MOST_SEGMENT_BYTES + 1)
         if len(content) > _MOST_SEGMENT_BYTES:
-            raise TooLarge("The transcript is too long for the studio. Use `corevoice transcribe`.")
+            raise TooLarge("The transcript is too long to be written as a file here. Copy its text instead.")
         return {"text": SentTranscript.read(content).written()}
 
     @router.post("/playable")

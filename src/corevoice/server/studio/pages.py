@@ -16,7 +16,7 @@ _PAGE = _COMMON | {
     "X-Frame-Options": "DENY",
     "Content-Security-Policy": (
         f"{_NOTHING_ELSE}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; "
-        "media-src blob:; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+        "media-src 'self' blob:; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
     ),
 }
 REPORT_HEADERS = _COMMON | {

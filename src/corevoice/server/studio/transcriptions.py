@@ -3,43 +3,17 @@
 import asyncio
 import secrets
 from collections.abc import Mapping
-from time import monotonic
 from typing import IO, Any
 
 from corevoice.asr.transcript import Segment, Transcript
 from corevoice.server import asr_jobs, scheduler
-from corevoice.server.errors import NotFound, refusal_of
+from corevoice.server.errors import NotFound
 from corevoice.server.model_pool import Loaded, ModelSpec
 from corevoice.server.service import Service
+from corevoice.server.studio.stages import Stage
+from corevoice.server.studio.wording import problem_of
 
 _MOST_UNCOLLECTED = 16
-_SECONDS_TO_ESTIMATE = 2.0  # of a stage's work, before its pace says anything
-
-
-class Stage:
-    """How far one stage has come, such as finding the speakers or transcribing."""
-
-    def __init__(self, name: str, share: float | None = None) -> None:
-        self.name = name
-        self.share = share
-        # The pace counts from the first report, which leaves out the loading of a model.
-        self._first = (monotonic(), share or 0.0)
-        self._reported = self._first[0]
-
-    def advance(self, share: float) -> None:
-        self.share = share
-        self._reported = monotonic()
-
-    @property
-    def seconds_left(self) -> float | None:
-        started, first_share = self._first
-        worked = self._reported - started
-        if self.share is None or self.share <= first_share or worked < _SECONDS_TO_ESTIMATE:
-            return None
-        return worked * (1 - self.share) / (self.share - first_share)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "share": self.share, "seconds_left": self.seconds_left}
 
 
 class Transcription:
@@ -75,7 +49,7 @@ class Transcription:
         try:
             self._transcript = await self._service.call(spec, self._transcribe)
         except Exception as error:
-            self._problem = refusal_of(error).message
+            self._problem = problem_of(error)
             self._file.close()  # the job may never have begun
 
     def _transcribe(self, loaded: Loaded) -> Transcript:

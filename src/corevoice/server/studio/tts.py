@@ -14,14 +14,16 @@ from corevoice.audio.decoder import open_recording
 from corevoice.errors import InputError
 from corevoice.models.gpt_sovits import text_encoding
 from corevoice.models.gpt_sovits.frontend import language_mode
-from corevoice.server.errors import TooLarge
+from corevoice.server.errors import TooLarge, refusal_of
 from corevoice.server.gpt_sovits.folders import Folders
 from corevoice.server.limits import check_length
 from corevoice.server.model_pool import ModelSpec
 from corevoice.server.request_options import given_options, request_fields
 from corevoice.server.responses import event_stream
 from corevoice.server.service import Service
+from corevoice.server.studio.downloads import download_size, missing_for, missing_for_speech
 from corevoice.server.studio.forms import Sent
+from corevoice.server.studio.wording import reworded
 from corevoice.store import voices
 from corevoice.tts import saved_voices
 from corevoice.tts.options import SynthesisOptions, every_option
@@ -49,6 +51,11 @@ class Speech(Cloning):
     voice: str | None = None
     speed: float = SynthesisOptions.speed
     seed: int | None = None
+
+
+class PlannedSpeech(Speech):
+    text: str = ""
+    has_reference: bool = False
 
 
 class NewVoice(Cloning):
@@ -92,17 +99,36 @@ def add_routes(router: APIRouter, service: Service) -> None:
         stream = await service.speak(asked.text, model, asked.voice, asked.speed, **options, **seed)
 
         async def events() -> AsyncIterator[dict[str, Any]]:
-            async for audio in stream:
-                pcm = np.rint(np.clip(audio.samples, -1, 1) * 32767).astype("<i2")
-                yield {"rate": audio.rate, "pcm": base64.b64encode(pcm.tobytes()).decode()}
-            yield {"done": True}
+            try:
+                async for audio in stream:
+                    pcm = np.rint(np.clip(audio.samples, -1, 1) * 32767).astype("<i2")
+                    yield {"rate": audio.rate, "pcm": base64.b64encode(pcm.tobytes()).decode()}
+                yield {"done": True}
+            except Exception as error:
+                yield reworded(refusal_of(error)).as_event()
 
         return event_stream(events(), stream)
 
     @router.get("/voices")
     def list_voices() -> list[dict[str, Any]]:
-        found = service.names.voices()
-        return [voice._asdict() | {"saved": saved_voices.brings_its_model(voice.name)} for voice in found]
+        downloads: dict[str, list[dict[str, Any]]] = {}  # by model
+        listed = []
+        for voice in service.names.voices():
+            is_saved = saved_voices.brings_its_model(voice.name)
+            if not is_saved and voice.model not in downloads:
+                downloads[voice.model] = list(map(download_size, missing_for(service.names.tts(voice.model).spec)))
+            listed.append(voice._asdict() | {"saved": is_saved, "downloads": downloads.get(voice.model, [])})
+        return listed
+
+    @router.post("/downloads/speech")
+    def downloads_for_speech(asked: PlannedSpeech) -> list[dict[str, Any]]:
+        check_length(len(asked.text), limits)
+        model, options = prepared(asked, None, [])
+        spec = service.names.tts(model, asked.voice).spec
+        texts = [(asked.text, options.get("language"))]
+        if options.get("reference_text"):
+            texts.append((str(options["reference_text"]), options.get("reference_language")))
+        return list(map(download_size, missing_for_speech(spec, asked.has_reference, texts)))
 
     @router.post("/voices")
     async def save(settings: Annotated[str, Form()], auxiliary: Recordings, reference: UploadFile) -> dict[str, str]:

@@ -1,7 +1,24 @@
 // Talks to the server. Every failure is an Error whose message can be shown as it is.
 
-const UNREACHABLE = "The server does not answer. Check that it is still running, and try again.";
-const unreachable = (error) => Promise.reject(error.name === "AbortError" ? error : new Error(UNREACHABLE));
+export const UNREACHABLE = "The server does not answer. Check that it is still running, and try again.";
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+let isWatching = false;
+
+function unreachable(error) {
+  if (error.name === "AbortError") throw error;
+  watchForTheServer();
+  throw new Error(UNREACHABLE);
+}
+
+/** Sends the event "reachable" once it answers again, which cures every such failure. */
+async function watchForTheServer() {
+  if (isWatching) return;
+  isWatching = true;
+  do await sleep(2000);
+  while (!(await fetch("/health").catch(() => null))?.ok);
+  isWatching = false;
+  dispatchEvent(new Event("reachable"));
+}
 
 async function request(method, path, body, signal) {
   const isJson = body !== undefined && !(body instanceof FormData);
@@ -63,7 +80,7 @@ export function socket(path, query, received) {
 /** Calls `work` every so often, one call at a time, while `element` can be seen. */
 export async function poll(element, seconds, work) {
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+    await sleep(1000 * seconds);
     if (!document.hidden && element.offsetParent) await work();
   }
 }

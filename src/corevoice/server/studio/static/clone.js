@@ -1,19 +1,20 @@
 // The page for speaking in the voice of a recording, and saving that voice.
 import { api, upload } from "./api.js";
 import { Status, button, card, check, checkbox, confirmed, empty, field, form, input } from "./controls.js";
-import { offer, page, select, slider } from "./controls.js";
+import { offer, page, persist, select, slider } from "./controls.js";
 import { h, remembered } from "./dom.js";
+import { ensureModels, withDownload } from "./downloads.js";
 import { Reference } from "./reference.js";
 import { SovitsControls } from "./sovits.js";
 import { Script } from "./speech.js";
 
 export function clonePage(about) {
   const status = new Status();
-  const model = select();
+  const model = persist("clone-model", select());
   const reference = new Reference(about.reference_seconds);
-  const script = new Script("This is my own voice, saying words that I never said.", about.text_characters);
+  const script = new Script("clone", "This is my own voice, saying words that I never said.", about.text_characters);
   const sovits = new SovitsControls(reference, script, load);
-  const speed = slider("Speed", 0.6, 1.65, 0.05, 1, "×");
+  const speed = persist("clone-speed", slider("Speed", 0.6, 1.65, 0.05, 1, "×"));
   const seed = input(0, { type: "number", min: 0, max: 2 ** 32 - 1, step: 1 });
   const random = checkbox(true);
   const name = input("", { required: true, maxlength: 60, placeholder: "my-voice", autocapitalize: "none" });
@@ -34,7 +35,11 @@ export function clonePage(about) {
     cloners = [...usable.cloners, ...trained];
     offer(
       model,
-      cloners.map((one) => [one.name, one.name || "GPT-SoVITS, from your folders"]),
+      cloners.map((one) => [
+        one.name,
+        withDownload(one.name, usable.downloads[one.name]) || "GPT-SoVITS, from your folders",
+      ]),
+      remembered("clone-model"),
     );
     sovits.offer(files);
     none.hidden = cloners.length > 0;
@@ -48,7 +53,9 @@ export function clonePage(about) {
     if (!model.value && !sovits.weights.gpt && !sovits.weights.sovits) throw new Error("Choose the weights first.");
     const own = isSovits() && { ...sovits.weights, options: { ...sovits.referenceOptions, ...options } };
     const files = { reference: reference.file, auxiliary: own ? [...sovits.auxiliary.files] : null };
-    return upload({ model: model.value || null, ...settings, ...own }, files);
+    const cloning = { model: model.value || null, ...own };
+    const plan = { ...cloning, text: settings.text ?? "", has_reference: true };
+    return { body: upload({ ...cloning, ...settings }, files), plan };
   }
 
   function speak() {
@@ -61,12 +68,16 @@ export function clonePage(about) {
     const chosen = name.value.trim();
     const taken = (await api("GET", "usable")).saved_voices.some((one) => one.toLowerCase() === chosen.toLowerCase());
     if (taken && !(await confirmed(`Replace ${chosen}?`, "A voice of that name is saved already.", "Replace"))) return;
-    await api("POST", "voices", request({ name: chosen, replace: taken }, {}));
+    const { body, plan } = request({ name: chosen, replace: taken }, {});
+    await ensureModels("speech", plan);
+    await api("POST", "voices", body);
     remembered("voice", chosen);
     saving.say(`Saved. ${chosen} is now among the voices in Speak and in the API.`);
   }
 
   model.addEventListener("change", fitToModel);
+  reference.whenReplaced.push(() => saving.say(""));
+  addEventListener("downloaded", () => status.during(null, load));
   seed.addEventListener("input", () => (random.checked = false));
   speed.classList.add("speed");
   const saveButton = button("Save the voice", "check", null);

@@ -1,5 +1,5 @@
 // Labelled controls, cards, messages and dialogs.
-import { fill, h, icon } from "./dom.js";
+import { fill, h, icon, remembered } from "./dom.js";
 
 let count = 0;
 export const newId = () => `id${++count}`;
@@ -66,7 +66,26 @@ export function slider(label, min, max, step, value, unit = "") {
   const show = () => (shown.textContent = control.value + unit);
   control.addEventListener("input", show);
   show();
-  return Object.defineProperty(field(label, control, null, shown), "value", { get: () => control.valueAsNumber });
+  const set = (number) => {
+    control.value = number;
+    show();
+  };
+  return Object.defineProperty(field(label, control, null, shown), "value", { get: () => control.valueAsNumber, set });
+}
+
+/** Gives `control` the value that it had before a reload. A list that is filled later passes `remembered` to `offer`. */
+export function persist(name, control) {
+  const property = control.type === "checkbox" ? "checked" : "value";
+  const before = remembered(name);
+  const isOffered = !control.options || [...control.options].some((option) => option.value === before);
+  if (before !== null && isOffered) control[property] = property === "checked" ? before === "true" : before;
+  control.addEventListener("input", () => remembered(name, control[property]));
+  return control;
+}
+
+/** Takes away what `Status.fail` has said within `root`, or just the messages that read `text`. */
+export function clearFailures(root, text = null) {
+  for (const note of root.querySelectorAll(".failure")) if (text === null || note.textContent === text) note.remove();
 }
 
 /** Where an action tells how it went. Screen readers hear each message. */
@@ -78,8 +97,9 @@ export class Status {
     fill(this.element, text && h(tone === "plain" ? "p.hint" : `p.note.${tone}`, {}, text));
   }
 
+  /** The message goes once the user changes anything, or comes back from another page. */
   fail(error) {
-    this.say(error.name === "AbortError" ? "" : error.message, "bad");
+    this.say(error.name === "AbortError" ? "" : error.message, "bad.failure");
   }
 
   /** Does `work` with `control` marked busy, which unlike disabling it keeps the focus. A second press does nothing. */
@@ -101,6 +121,7 @@ export function dialog(title, ...children) {
   const heading = h("h2", { id: newId() }, title);
   const element = h("dialog.card", { "aria-labelledby": heading.id }, h(".stack", {}, heading, children));
   element.addEventListener("close", () => element.remove());
+  element.addEventListener("input", () => clearFailures(element));
   document.body.append(element);
   element.showModal();
   return element;
@@ -121,20 +142,28 @@ export function confirmed(question, consequence, verb) {
   return new Promise((resolve) => element.addEventListener("close", () => resolve(element.returnValue === "yes")));
 }
 
-/** A place to drop a file, with a button for choosing one, beside `others`. */
-export function dropZone(hint, chosen, ...others) {
+/** It is unseen: a button clicks it. */
+export function filePicker(chosen) {
   const picker = h("input", { type: "file", hidden: true });
   picker.addEventListener("change", () => {
     if (picker.files.length) chosen(picker.files[0]);
     picker.value = "";
   });
+  return picker;
+}
+
+/** A place to drop a file, with a button for choosing one, beside `others`. */
+export function dropZone(hint, chosen, ...others) {
+  const picker = filePicker(chosen);
   const choose = button("Choose a file", "upload", () => picker.click());
   const zone = h(".drop", {}, h(".row", {}, choose, others), h("p.hint", {}, hint), picker);
   for (const type of ["dragover", "dragleave", "drop"]) {
     zone.addEventListener(type, (event) => {
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
-      if (type === "drop" && event.dataTransfer.files.length) chosen(event.dataTransfer.files[0]);
+      if (type !== "drop" || !event.dataTransfer.files.length) return;
+      clearFailures(document);
+      chosen(event.dataTransfer.files[0]);
     });
   }
   return zone;

@@ -65,6 +65,9 @@ const ICONS = {
   check: "m5 12.5 4.5 4.5L19 7",
   close: "m6 6 12 12M18 6 6 18",
   timer: "M12 21a8 8 0 1 0 0-16 8 8 0 0 0 0 16ZM12 9v4l2.5 1.5M10 2h4",
+  book: "M12 6.5C10 5 7 4.5 3.5 4.5V18c3.5 0 6.5.5 8.5 2 2-1.5 5-2 8.5-2V4.5C17 4.5 14 5 12 6.5ZM12 6.5V20",
+  edit: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19ZM14 6.5l3.5 3.5",
+  leave: "M10 4H5v16h5M10 12h10m-4-4 4 4-4 4",
   send: "M5 12h14m-6-6 6 6-6 6",
 };
 
@@ -85,6 +88,13 @@ export function clock(seconds) {
   return minutes < 60 ? `${minutes}:${two(whole)}` : `${Math.floor(minutes / 60)}:${two(minutes)}:${two(whole)}`;
 }
 
+/** To the precision that an estimate deserves. */
+export function duration(seconds) {
+  if (seconds < 59.5) return `${Math.round(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
 export const size = (bytes) => (bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`);
 
 export function download(blob, name) {
@@ -93,7 +103,7 @@ export function download(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** A small choice, such as the last voice. Where a browser refuses storage, it is forgotten. */
+/** A choice or a text, such as the last voice. Where a browser refuses storage, it is forgotten. */
 export function remembered(name, value) {
   try {
     return value === undefined ? localStorage.getItem(name) : localStorage.setItem(name, value);

@@ -1,21 +1,9 @@
 // The page for benches and audits, and their reports.
 import { api, poll } from "./api.js";
-import {
-  Status,
-  badge,
-  button,
-  card,
-  check,
-  checkbox,
-  empty,
-  field,
-  form,
-  input,
-  offer,
-  page,
-  select,
-} from "./controls.js";
-import { fill, h, keep } from "./dom.js";
+import { Status, badge, button, card, check, checkbox, confirmed, empty, field, form, input } from "./controls.js";
+import { offer, page, persist, select } from "./controls.js";
+import { fill, h, keep, remembered } from "./dom.js";
+import { ensureModels, withDownload } from "./downloads.js";
 import { isActive, progressOf } from "./jobs.js";
 
 const KINDS = { bench: "Bench", audit: "Audit" };
@@ -32,15 +20,24 @@ export function measurePage() {
   const voices = input("", { placeholder: "af_heart, bm_*, en or all", autocapitalize: "none" });
   const run = button("Run", "play", null, "primary");
   const list = h("ul.list");
-  const nothing = empty("gauge", "Nothing has been measured since the server started.");
+  const nothing = empty("gauge", "Nothing has been measured yet.");
   const viewer = h(".stack");
   let active = [];
+  for (const [name, control] of Object.entries({ kind, model, voices })) persist(`measure-${name}`, control);
 
   async function start() {
-    const chosen = [...modes.querySelectorAll(":checked")].map((box) => box.value);
     if (!model.value) throw new Error("No model is on disk yet. Download one under Models.");
+    await ensureModels("measurement", { kind: kind.value, model: model.value });
+    if (!modes.querySelector("input")) await offerModes();
+    const chosen = [...modes.querySelectorAll(":checked")].map((box) => box.value);
     if (!chosen.length) throw new Error("Tick at least one mode.");
-    await api("POST", "jobs", { kind: kind.value, model: model.value, modes: chosen, voices: voices.value });
+    const job = await api("POST", "jobs", {
+      kind: kind.value,
+      model: model.value,
+      modes: chosen,
+      voices: voices.value,
+    });
+    remembered("report", job.id);
     await refresh();
   }
 
@@ -53,6 +50,16 @@ export function measurePage() {
     });
     const save = h("a", { href: src, download: `${job.kind}-${job.model}.html` }, "Download the report");
     fill(viewer, h(".row.apart", {}, h("h2", { tabindex: -1 }, title), save), frame);
+    viewer.dataset.id = job.id;
+    remembered("report", job.id);
+  }
+
+  async function remove(job) {
+    const question = `Remove the ${job.kind} of ${job.model}?`;
+    if (job.state === "done" && !(await confirmed(question, "Its report is deleted.", "Remove"))) return;
+    await api("DELETE", `jobs/${job.id}/report`);
+    if (viewer.dataset.id === String(job.id)) fill(viewer);
+    await refresh();
   }
 
   function row(job) {
@@ -67,8 +74,11 @@ export function measurePage() {
       h("h3", {}, `${KINDS[job.kind]} of ${job.model}`),
       !progress && badge(...OUTCOMES[job.state]),
     );
-    const words = h(".grow", {}, title, h("p.hint", {}, job.modes.join(", ")));
-    const top = h(".row", {}, words, job.state === "done" && button("View", null, show));
+    const when = new Date(job.id).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+    const words = h(".grow", {}, title, h("p.hint", {}, `${when} · ${job.modes.join(", ")}`));
+    const removal = () => status.during(remover, () => remove(job));
+    const remover = !progress && button(`Remove the ${job.kind} of ${job.model}`, "remove", removal, "quiet.round");
+    const top = h(".row", {}, words, job.state === "done" && button("View", null, show), remover);
     const element = h("li.stack.tight", {}, top, progress, job.problem && h("p.note.bad", {}, job.problem));
     return Object.assign(element, { update: progress ? progress.update : null });
   }
@@ -87,6 +97,9 @@ export function measurePage() {
     if (ended) {
       view(ended);
       status.say(`The report on ${ended.model} is below.`, "plain");
+    } else if (!viewer.childElementCount) {
+      const done = jobs.filter((job) => job.state === "done");
+      if (done.length) view(done.find((job) => String(job.id) === remembered("report")) ?? done[0]);
     }
     active = jobs.filter(isActive).map((job) => job.id);
   }
@@ -94,22 +107,20 @@ export function measurePage() {
   async function offerModes() {
     const asked = model.value;
     const names = asked ? await api("GET", `modes?${new URLSearchParams({ model: asked })}`) : [];
-    if (asked === model.value)
-      fill(
-        modes,
-        names.map((value) => check(value, checkbox(true, { value }))),
-      );
+    if (asked !== model.value) return;
+    const boxes = names.map((value) => check(value, checkbox(true, { value })));
+    fill(modes, boxes.length ? boxes : h("p.hint", {}, "All of them. They are listed once the model is downloaded."));
   }
 
   async function load() {
     const before = model.value;
-    offer(
-      model,
-      (await api("GET", "usable")).measurable.map((name) => [name, name]),
-    );
-    await Promise.all([refresh(), before !== model.value && offerModes()]);
+    const { measurable, downloads } = await api("GET", "usable");
+    const named = (name) => [name, withDownload(name, downloads[name])];
+    offer(model, measurable.map(named), remembered("measure-model"));
+    await Promise.all([refresh(), (before !== model.value || !modes.querySelector("input")) && offerModes()]);
   }
 
+  addEventListener("downloaded", () => load().catch((error) => status.fail(error)));
   model.addEventListener("change", () => status.during(null, offerModes));
   const settings = form(
     () => status.during(run, start),

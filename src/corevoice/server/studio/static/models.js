@@ -2,6 +2,7 @@
 import { api, poll } from "./api.js";
 import { Status, badge, button, card, confirmed, page } from "./controls.js";
 import { h, keep, setText, size } from "./dom.js";
+import { sizeOf } from "./downloads.js";
 import { downloadOf, isActive, progressOf } from "./jobs.js";
 
 const GROUPS = { speech: "Speech", cloning: "Voice cloning", listening: "Recognition" };
@@ -28,31 +29,31 @@ export class ModelList {
     );
   }
 
-  #row({ name, summary, state, bytes, loaded, downloadable, job }) {
+  #row({ name, summary, state, bytes, loaded, downloadable, download, job }) {
     const act = (verb, symbol, look, work) => {
       const control = button(verb, symbol, () => problem.during(control, () => work().then(this.changed)), look);
       control.ariaLabel = `${verb} ${name}`;
       return control;
     };
-    const download = () => api("POST", "jobs", { kind: "download", model: name });
+    const start = () => api("POST", "jobs", { kind: "download", model: name });
     const remove = async () => {
       if (!(await confirmed(`Remove ${name}?`, `This frees ${size(bytes)}. You can download it again.`, "Remove")))
         return;
       await api("DELETE", `models/${encodeURIComponent(name)}`);
     };
     const [problem, progress] = [new Status(), isActive(job) && progressOf(job, this.status)];
-    if (job?.problem && state !== "ready") problem.say(job.problem, "bad");
+    if (job?.problem && state !== "ready") problem.fail(new Error(job.problem));
     const marks = !progress && [STATES[state] && badge(...STATES[state]), loaded && badge("In memory")];
+    const isFetched = state === "ready" || state === "downloaded";
+    const sizes = [!isFetched && `${sizeOf([download])} to download`, bytes > 0 && `${size(bytes)} on disk`];
     const words = h(
       ".grow",
       {},
       h(".row", {}, h("h3", {}, name), marks),
-      h("p.hint", {}, summary, !progress && bytes > 0 && ` · ${size(bytes)}`),
+      h("p.hint", {}, summary, !progress && sizes.filter(Boolean).map((text) => ` · ${text}`)),
     );
     const actions = !progress && [
-      downloadable &&
-        state !== "ready" &&
-        act(state === "downloaded" ? "Prepare" : "Download", "download", "", download),
+      downloadable && state !== "ready" && act(state === "downloaded" ? "Prepare" : "Download", "download", "", start),
       this.removable && bytes > 0 && act("Remove", "remove", "quiet.round", remove),
     ];
     const row = h("li.stack.tight", {}, h(".row", {}, words, actions), progress, problem.element);

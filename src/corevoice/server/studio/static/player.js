@@ -49,6 +49,17 @@ export class Player {
     return wav(this.#chunks, this.#rate);
   }
 
+  /** What `restore` needs to bring this clip back. Null if it is empty. */
+  get clip() {
+    return this.#length ? { chunks: this.#chunks, rate: this.#rate, fileName: this.fileName } : null;
+  }
+
+  restore({ chunks, rate, fileName }) {
+    this.begin(fileName);
+    for (const chunk of chunks) this.push(chunk, rate);
+    this.end();
+  }
+
   /** Empties it for a clip that is about to arrive. */
   begin(fileName) {
     this.pause();

@@ -1,5 +1,5 @@
 // The recording that a voice is cloned from: a file, or the microphone.
-import { Status, button, dropZone, relabel } from "./controls.js";
+import { Status, button, clearFailures, dropZone, relabel } from "./controls.js";
 import { clock, h } from "./dom.js";
 import { Microphone } from "./microphone.js";
 import { Player } from "./player.js";
@@ -14,6 +14,8 @@ export class Reference {
   #record = button("Record", "microphone", () => (this.#microphone.on ? this.finish() : this.#begin()));
   status = new Status();
   file = null;
+  /** Functions to call when one recording takes the place of another. */
+  whenReplaced = [];
 
   constructor(longestSeconds) {
     this.longestSeconds = longestSeconds;
@@ -54,6 +56,8 @@ export class Reference {
   async #take(file) {
     this.#microphone.stop();
     relabel(this.#record, "Record", "microphone").classList.remove("live");
+    clearFailures(document);
+    if (this.file) for (const forget of this.whenReplaced) forget();
     this.file = file;
     this.#player.begin(file.name);
     // The server reads more formats than a browser does, so a file without a preview is still used.

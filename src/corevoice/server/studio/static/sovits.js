@@ -1,7 +1,7 @@
 // The controls of GPT-SoVITS's own web page, with its ranges.
 import { api } from "./api.js";
-import { Status, button, check, checkbox, field, offer, select, slider } from "./controls.js";
-import { fill, h } from "./dom.js";
+import { Status, button, check, checkbox, field, offer, persist, select, slider } from "./controls.js";
+import { fill, h, remembered } from "./dom.js";
 import { transcribed } from "./transcription.js";
 
 const LANGUAGES = [
@@ -32,6 +32,7 @@ const NO_FOLDERS =
 export class SovitsControls {
   #weights = { gpt: select(), sovits: select() };
   #found = new Status();
+  #forgotten = new Status();
   #transcript = h("textarea", { rows: 2, dir: "auto" });
   #referenceLanguage = select(LANGUAGES);
   #promptFree = checkbox();
@@ -62,14 +63,23 @@ export class SovitsControls {
     const write = async () => {
       reference.finish();
       if (!reference.file) throw new Error("Choose or make a recording first.");
-      this.#transcript.value = await transcribed(reference.file);
+      const file = reference.file;
+      const text = await transcribed(file);
+      if (file !== reference.file) return;
+      this.#transcript.value = text;
+      this.#transcript.dispatchEvent(new Event("input", { bubbles: true }));
     };
+    reference.whenReplaced.push(() => this.#forgetRecording());
+    this.#transcript.addEventListener("input", () => this.#forgotten.say(""));
+    const kept = { ...this.#weights, ...this.#sliders, language: this.#language, cut: this.#cut };
+    for (const [name, control] of Object.entries(kept)) persist(`clone-${name}`, control);
     const listen = button("Write it for me", "text", () => reference.status.during(listen, write));
     this.#promptFree.addEventListener("change", () => (this.#transcript.disabled = this.#promptFree.checked));
     this.ofReference = h(
       ".stack",
       {},
       field("What the recording says", this.#transcript),
+      this.#forgotten.element,
       h(".row.apart", {}, listen, check("Use only its timbre (prompt-free)", this.#promptFree)),
       field("Language of the recording", this.#referenceLanguage),
       field("More recordings of this voice", this.auxiliary, "Optional. Their timbre is averaged in."),
@@ -86,7 +96,11 @@ export class SovitsControls {
   /** `files` is what the server found in its folders. */
   offer(files) {
     for (const [role, picker] of Object.entries(this.#weights)) {
-      offer(picker, [["", "The base model's"], ...files[role].map(({ name, path }) => [path, name])]);
+      offer(
+        picker,
+        [["", "The base model's"], ...files[role].map(({ name, path }) => [path, name])],
+        remembered(`clone-${role}`),
+      );
     }
     this.#found.say(files.folders.length ? "" : NO_FOLDERS, "plain");
   }
@@ -105,6 +119,14 @@ export class SovitsControls {
   get textOptions() {
     const sliders = Object.entries(this.#sliders).map(([name, control]) => [name, control.value]);
     return { ...Object.fromEntries(sliders), language: this.#language.value || null, cut: this.#cut.value };
+  }
+
+  /** A transcript of other words would spoil the speech, and nothing would tell why. */
+  #forgetRecording() {
+    const hadAny = this.#transcript.value.trim() || this.auxiliary.files.length;
+    this.#transcript.value = this.auxiliary.value = this.#referenceLanguage.value = "";
+    if (hadAny)
+      this.#forgotten.say("What belonged to the last recording was cleared. Write what this one says.", "warn");
   }
 
   async #preview(script) {

@@ -1,6 +1,6 @@
 // The page for speaking text.
 import { upload } from "./api.js";
-import { card, form, page, slider } from "./controls.js";
+import { card, form, page, persist, slider } from "./controls.js";
 import { h, remembered } from "./dom.js";
 import { Script } from "./speech.js";
 import { VoicePicker } from "./voices.js";
@@ -10,14 +10,15 @@ const OPENING =
   "and the best view of the lighthouse is from the upper deck.";
 
 export function speakPage(about) {
-  const script = new Script(OPENING, about.text_characters);
-  const speed = slider("Speed", 0.5, 2, 0.05, 1, "×");
+  const script = new Script("speak", OPENING, about.text_characters);
+  const speed = persist("speak-speed", slider("Speed", 0.5, 2, 0.05, 1, "×"));
   const picker = new VoicePicker((voice) => remembered("voice", voice.name));
   const wanted = () => remembered("voice") ?? picker.chosen?.name;
 
   function speak() {
-    const voice = picker.chosen?.name;
-    script.speak(`${voice ?? "speech"}.wav`, () => upload({ text: script.text.value, voice, speed: speed.value }));
+    const settings = { text: script.text.value, voice: picker.chosen?.name, speed: speed.value };
+    const request = () => ({ body: upload(settings), plan: settings });
+    script.speak(`${settings.voice ?? "speech"}.wav`, request, picker.chosen ? `Voice: ${picker.chosen.title}.` : "");
   }
 
   speed.classList.add("speed");
@@ -25,7 +26,7 @@ export function speakPage(about) {
   const left = h(
     ".stack",
     {},
-    card(null, form(speak, script.field, buttons)),
+    card(null, form(speak, script.field, picker.summary, buttons)),
     card(null, script.player.element, script.status.element),
   );
   const columns = h(".columns", {}, left, card("Voice", picker.element));

@@ -1,24 +1,38 @@
 // Streamed speech from the server: the text, its buttons and its player, which speaking and cloning share.
 import { events } from "./api.js";
-import { Status, button, field } from "./controls.js";
+import { Status, button, field, persist } from "./controls.js";
 import { h } from "./dom.js";
+import { ensureModels } from "./downloads.js";
 import { Player } from "./player.js";
+import { audioContext } from "./speaker.js";
 
-/** Speaks into `player`, which plays from the first chunk. Returns the seconds until that came. */
-export async function speakInto(player, fileName, body, signal, begun = () => {}) {
+/**
+ * Speaks into `player`, which plays from the first chunk. Returns the seconds until that came. The clip that the player
+ * had stays until then, and comes back if the speech fails. `plan` tells the server which models it needs.
+ */
+export async function speakInto(player, fileName, { body, plan }, signal, begun = () => {}) {
+  audioContext();
+  player.pause();
+  await ensureModels("speech", plan);
   const start = performance.now();
+  const before = player.clip;
   let first = null;
-  player.begin(fileName);
-  player.play();
   try {
     for await (const { pcm, rate } of events("speech", body, signal)) {
       if (signal.aborted) break;
+      if (first === null) {
+        first = (performance.now() - start) / 1000;
+        player.begin(fileName);
+        player.play();
+        begun();
+      }
       player.push(new Int16Array(Uint8Array.from(atob(pcm), (byte) => byte.charCodeAt(0)).buffer), rate);
-      if (first === null) begun();
-      first ??= (performance.now() - start) / 1000;
     }
+  } catch (error) {
+    if (!signal.aborted && first !== null && before) player.restore(before);
+    throw error;
   } finally {
-    if (signal.reason !== "replaced") player.end();
+    if (first !== null) player.end();
   }
   return first;
 }
@@ -30,8 +44,10 @@ export class Script {
   speakButton = button("Speak", "speak", null, "primary");
   stopButton = button("Stop", "stop", () => this.stop());
 
-  constructor(text, limit) {
+  /** The text is kept in the browser under `name`. */
+  constructor(name, text, limit) {
     this.text = h("textarea.script", { dir: "auto", placeholder: "Type or paste something to say" }, text);
+    persist(`${name}-text`, this.text);
     const counter = h("span.hint.figure");
     const count = () =>
       (counter.textContent = `${this.text.value.length.toLocaleString()} / ${limit.toLocaleString()}`);
@@ -41,16 +57,16 @@ export class Script {
     this.#show();
   }
 
-  /** `body` builds the request, and may throw. `detail` is added to the last message. */
-  async speak(fileName, body, detail = "") {
+  /** `build` gives the request's `body` and `plan`, and may throw. `detail` is added to the last message. */
+  async speak(fileName, build, detail = "") {
     let request;
     try {
       if (!this.text.value.trim()) throw new Error("There is nothing to say yet. Type some text.");
-      request = body();
+      request = build();
     } catch (error) {
       return this.status.fail(error);
     }
-    this.#running?.abort("replaced");
+    this.#running?.abort();
     const running = (this.#running = new AbortController());
     this.speakButton.ariaBusy = "true";
     this.#show();

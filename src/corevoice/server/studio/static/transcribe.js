@@ -1,10 +1,13 @@
 // The page for turning a file or the microphone into text and captions. Nothing that is done here replaces a
 // transcript: each file, dictation and second run makes a new one, and the browser keeps them all.
 import { api } from "./api.js";
-import { Status, button, card, confirmed, dropZone, field, input, offer, page, relabel, select } from "./controls.js";
+import { Status, button, card, confirmed, dropZone, field, input } from "./controls.js";
+import { offer, page, persist, relabel, select } from "./controls.js";
 import { h, keep, remembered, setText, size } from "./dom.js";
+import { ensureModels, withDownload } from "./downloads.js";
+import { progressText } from "./jobs.js";
 import { Microphone } from "./microphone.js";
-import { TranscriptCard, outcome, progressText } from "./transcript-card.js";
+import { TranscriptCard, outcome } from "./transcript-card.js";
 import { Transcript } from "./transcript.js";
 import { Dictation, jobStates, removeJob, startJob } from "./transcription.js";
 import { languageName } from "./voices.js";
@@ -27,8 +30,11 @@ class Settings {
   #lines = input("", { type: "number", min: 1, max: 4, placeholder: "2" });
 
   constructor() {
+    const kept = { model: this.#model, language: this.#language, context: this.#context, speakers: this.#speakers };
+    Object.assign(kept, { count: this.#count, width: this.#width, lines: this.#lines });
+    for (const [name, control] of Object.entries(kept)) persist(`transcribe-${name}`, control);
     const count = field("How many speak", this.#count);
-    count.hidden = true;
+    count.hidden = this.#speakers.value !== "voice";
     this.#speakers.addEventListener("change", () => (count.hidden = this.#speakers.value !== "voice"));
     this.#model.addEventListener("change", () => this.#offerLanguages());
     const captions = h(".fields", {}, field("Characters in a line", this.#width), field("Lines", this.#lines));
@@ -44,9 +50,10 @@ class Settings {
   }
 
   async load() {
-    ({ recognizers: this.#recognizers } = await api("GET", "usable"));
-    const named = ({ name, download }) => [name, download ? `${name} (first downloads ${size(download)})` : name];
-    offer(this.#model, this.#recognizers.map(named));
+    const { recognizers, downloads } = await api("GET", "usable");
+    this.#recognizers = recognizers;
+    const named = ({ name }) => [name, withDownload(name, downloads[name])];
+    offer(this.#model, recognizers.map(named), remembered("transcribe-model"));
     this.#offerLanguages();
   }
 
@@ -67,10 +74,11 @@ class Settings {
   #offerLanguages() {
     const codes = this.#recognizers.find((one) => one.name === this.#model.value)?.languages ?? [];
     const named = codes.map((code) => [code, languageName(code)]).sort((one, other) => one[1].localeCompare(other[1]));
-    offer(this.#language, [["", "Detect it"], ...named]);
+    offer(this.#language, [["", "Detect it"], ...named], remembered("transcribe-language"));
   }
 }
 
+const ensureRecognizer = ({ model, language, diarize }) => ensureModels("transcription", { model, language, diarize });
 const numberIn = (control) => (control.value ? control.valueAsNumber : null);
 
 export function transcribePage(about) {
@@ -160,17 +168,19 @@ export function transcribePage(about) {
       await kept(transcript.saveHeard(), transcript);
       update(transcript);
     } else {
-      status.say(...outcome(transcript));
+      const [text, tone] = outcome(transcript);
+      if (tone === "bad") status.fail(new Error(text));
+      else status.say(text, tone);
       await remove(transcript);
     }
   }
 
-  function read(sound, name, recordingKey) {
+  async function read(sound, name, recordingKey) {
     if (sound.size > about.upload_bytes) {
-      return status.say(`${name} is over the limit of ${size(about.upload_bytes)}. Give a smaller file.`, "bad");
+      throw new Error(`${name} is over the limit of ${size(about.upload_bytes)}. Give a smaller file.`);
     }
-    status.say("");
     dictation?.finish();
+    await ensureRecognizer(settings.ofFile());
     const transcript = Transcript.begin(name, settings.ofFile(), recordingKey);
     transcript.useRecording(sound);
     add(transcript, fileWork(transcript, "Sending the recording"));
@@ -219,7 +229,7 @@ export function transcribePage(about) {
   async function runAgain(transcript) {
     const sound = await transcript.recording();
     if (!sound) throw new Error("This browser no longer has the recording. Choose the file again.");
-    read(sound, transcript.heard.file, transcript.heard.recording);
+    await read(sound, transcript.heard.file, transcript.heard.recording);
   }
 
   function pressLive(event) {
@@ -244,7 +254,8 @@ export function transcribePage(about) {
   async function listen() {
     view.pause();
     const opening = (dictation = new Dictation(microphone));
-    await opening.open();
+    await ensureRecognizer(settings.live());
+    if (opening.listening) await opening.open();
     if (!opening.listening) return microphone.stop(); // the user went on to something else while the browser asked
     const transcript = Transcript.begin("dictation", { ...settings.live(), isDictation: true });
     add(transcript, { message: "Loading the model…", dictation: opening, cancel: () => opening.abandon() });
@@ -302,13 +313,14 @@ export function transcribePage(about) {
     update(transcript);
   }
 
+  addEventListener("downloaded", () => settings.load().catch((error) => status.fail(error)));
   otherTabs.onmessage = ({ data }) => changedElsewhere(data);
   // Only what the server has not been sent can be lost: a file on its way, or the sound of a dictation.
   addEventListener("beforeunload", (event) => {
     if (transcripts.some(({ work, heard }) => work && !heard.job)) event.preventDefault();
   });
   const hint = `Or drop a file here: sound or video, up to ${size(about.upload_bytes)}.`;
-  const zone = dropZone(hint, (file) => read(file, file.name), live);
+  const zone = dropZone(hint, (file) => status.during(null, () => read(file, file.name)), live);
   zone.append(microphone.element);
   update();
   restoreAll();

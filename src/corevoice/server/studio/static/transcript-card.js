@@ -3,20 +3,10 @@ import { api, blob, upload } from "./api.js";
 import { Status, button, card, empty } from "./controls.js";
 import { clock, download, h, setText } from "./dom.js";
 import { Editor } from "./editor.js";
+import { progressText } from "./jobs.js";
 import { languageName } from "./voices.js";
 
 const FORMATS = { txt: "Text", srt: "SRT", vtt: "VTT", json: "JSON", rttm: "RTTM" };
-
-function timeLeft(seconds) {
-  if (seconds < 55) return `about ${5 * Math.max(1, Math.ceil(seconds / 5))} s left`;
-  const minutes = Math.round(seconds / 60);
-  return minutes < 60 ? `about ${minutes} min left` : `about ${Math.floor(minutes / 60)} h ${minutes % 60} min left`;
-}
-
-export function progressText({ name, share, seconds_left: left }) {
-  if (share == null) return name.endsWith(".") ? name : `${name}…`;
-  return `${name}: ${Math.floor(100 * share)} %${left == null ? "" : `, ${timeLeft(left)}`}`;
-}
 
 /** What to tell of a transcript on which nobody is working, and in which tone. */
 export function outcome(transcript) {
@@ -207,6 +197,6 @@ export class TranscriptCard {
     const isCopied = document.execCommand("copy");
     document.removeEventListener("copy", write);
     if (isCopied) this.#deed.say("Copied.", "plain");
-    else this.#deed.say("The browser did not allow the copy. Download the text instead.", "bad");
+    else this.#deed.fail(new Error("The browser did not allow the copy. Download the text instead."));
   }
 }

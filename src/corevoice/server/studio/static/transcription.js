@@ -1,9 +1,9 @@
 // Has the server transcribe a file or the microphone.
-import { api, socket, upload } from "./api.js";
+import { api, sleep, socket, upload } from "./api.js";
+import { ensureModels } from "./downloads.js";
 import { wav } from "./speaker.js";
 
 const BETWEEN_POLLS = 400; // milliseconds
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** The id of the server's job, which goes on without the page until `removeJob`. */
 export async function startJob(file, settings, signal) {
@@ -33,6 +33,7 @@ export async function* jobStates(id, known, signal) {
 
 /** The text of a short recording. */
 export async function transcribed(file) {
+  await ensureModels("transcription", {});
   const id = await startJob(file, {});
   try {
     for await (const { stage, transcript } of jobStates(id, 0)) {
@@ -69,7 +70,7 @@ export class Dictation {
 
   /** Gives `received` the server's messages, and resolves after the last. */
   async run(settings, received) {
-    this.#connection = socket("/v1/listen", { ...settings, rate: this.#microphone.rate }, (message) => {
+    this.#connection = socket("/studio/api/listen", { ...settings, rate: this.#microphone.rate }, (message) => {
       if (message.type === "error") this.#ended.reject(new Error(message.error.message));
       else if (message.type === "done") this.#ended.resolve();
       else received(message);

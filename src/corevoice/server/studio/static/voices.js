@@ -1,7 +1,8 @@
 // The voice picker: voices by language, each with a sample.
 import { api, upload } from "./api.js";
-import { Status, button, confirmed, empty, input, newId, relabel } from "./controls.js";
+import { Status, badge, button, confirmed, empty, input, newId, relabel } from "./controls.js";
 import { fill, h } from "./dom.js";
+import { sizeOf } from "./downloads.js";
 import { Player } from "./player.js";
 import { speakInto } from "./speech.js";
 
@@ -28,7 +29,7 @@ export function languageName(code) {
 }
 
 /** af_heart is Heart, and en_US-john-medium is John. */
-function described(voice) {
+export function described(voice) {
   if (voice.saved) return { ...voice, title: voice.name, detail: "Cloned", group: "Your voices" };
   const [, gender, given] = voice.name.match(/^[a-z]([fm])_([a-z]+)$/) ?? [];
   const [, speaker, quality] = voice.name.match(/^[a-z]+_[A-Z]+-(.+)-(\w+)$/) ?? [];
@@ -41,16 +42,68 @@ function described(voice) {
   return { ...voice, title: title ?? voice.name, detail, group: languageName(voice.language) };
 }
 
+/** Plays a sample of one voice at a time. */
+export class Sampler {
+  #player = new Player("the sample", (playing) => playing || (this.#hasBegun && this.#end()));
+  #sample = null; // while one is asked for or plays: {control, title, running}
+  #hasBegun = false;
+  #status;
+
+  constructor(status) {
+    this.#status = status;
+  }
+
+  /** `voiceOf` gives the voice at the time of the click. */
+  button(title, voiceOf) {
+    const control = button(`Hear ${title}`, "play", () => this.#hear(voiceOf(), control, title), "quiet.round");
+    return control;
+  }
+
+  async #hear(voice, control, title) {
+    const again = this.#sample?.control === control;
+    this.#end();
+    if (again || !voice) return;
+    const sample = (this.#sample = { control, title, running: new AbortController() });
+    const settings = {
+      text: SAMPLES[voice.saved ? "en" : voice.language.split("-")[0]] ?? COUNTING,
+      voice: voice.name,
+    };
+    const begun = () => {
+      this.#hasBegun = true;
+      relabel(control, `Stop ${title}`, "stop").ariaBusy = null;
+    };
+    this.#status.say("");
+    control.ariaBusy = "true";
+    try {
+      await speakInto(this.#player, "", { body: upload(settings), plan: settings }, sample.running.signal, begun);
+    } catch (error) {
+      if (sample !== this.#sample) return;
+      this.#end();
+      this.#status.fail(error);
+    }
+  }
+
+  #end() {
+    if (!this.#sample) return;
+    const { control, title, running } = this.#sample;
+    this.#sample = null;
+    this.#hasBegun = false;
+    running.abort();
+    this.#player.pause();
+    relabel(control, `Hear ${title}`, "play").ariaBusy = null;
+  }
+}
+
 export class VoicePicker {
   #voices = [];
   #group = newId();
-  #player = new Player("the sample", (playing) => playing || this.#endSample());
-  #sample = null; // while one plays: {control, voice}
-  #running = null;
   #status = new Status();
+  #sampler = new Sampler(this.#status);
   #search = input("", { type: "search", placeholder: "Search by name or language", "aria-label": "Search voices" });
   #list = h(".voices", { role: "radiogroup", "aria-label": "Voice" }, empty("speak", "Looking for voices…"));
-  element = h(".stack", {}, this.#search, this.#status.element, this.#list);
+  /** Names the chosen voice, which a search or a scroll may hide in the list. A page may move it elsewhere. */
+  summary = h("p.chosen");
+  element = h(".stack", {}, this.summary, this.#search, this.#status.element, this.#list);
   chosen = null; // {name, model, title, …}
 
   /** `changed` is told of the user's choice. */
@@ -58,6 +111,7 @@ export class VoicePicker {
     this.changed = changed;
     this.#search.addEventListener("input", () => this.#draw());
     this.#search.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+    addEventListener("downloaded", () => this.#showDownloads().catch((error) => this.#status.fail(error)));
   }
 
   /** `pick` is given the voices that are offered, and returns the one to show as chosen, if any. */
@@ -66,6 +120,7 @@ export class VoicePicker {
       this.#voices = (await api("GET", "voices")).filter(isOffered).map(described);
       this.chosen = pick(this.#voices);
       this.#draw();
+      this.#showChosen();
       const row = this.#list.querySelector(":checked")?.closest(".voice");
       this.#list.scrollTop = row ? row.offsetTop - this.#list.clientHeight / 2 : 0;
     });
@@ -77,7 +132,26 @@ export class VoicePicker {
     for (const row of this.#list.querySelectorAll(".voice")) {
       for (const each of row.querySelectorAll("button")) each.tabIndex = row.querySelector(":checked") ? 0 : -1;
     }
+    this.#showChosen();
     this.changed(voice);
+  }
+
+  #showChosen() {
+    const { title, group, detail, downloads } = this.chosen ?? {};
+    const download = downloads?.length > 0 && badge(`First downloads ${sizeOf(downloads)}`, "warn");
+    const words = this.chosen && [
+      h("span.label", {}, "Voice"),
+      h("b", {}, title),
+      h("span.hint", {}, `${group} · ${detail}`),
+    ];
+    fill(this.summary, words, download);
+  }
+
+  /** Leaves the list as it is, since a sample may be starting in it. */
+  async #showDownloads() {
+    const listed = new Map((await api("GET", "voices")).map((voice) => [voice.name, voice.downloads]));
+    for (const voice of this.#voices) voice.downloads = listed.get(voice.name) ?? [];
+    this.#showChosen();
   }
 
   #draw() {
@@ -99,35 +173,11 @@ export class VoicePicker {
     const avatar = h("span.avatar", { "aria-hidden": "true" }, [...voice.title][0].toUpperCase());
     const hue = [...voice.name].reduce((sum, letter) => (31 * sum + letter.codePointAt(0)) % 360, 0);
     avatar.style.setProperty("--hue", hue);
-    const sample = button(`Hear ${voice.title}`, "play", () => this.#hear(voice, sample), "quiet.round");
+    const sample = this.#sampler.button(voice.title, () => voice);
     const remove = voice.saved && button(`Remove ${voice.title}`, "remove", () => this.#remove(voice), "quiet.round");
     for (const each of [sample, remove]) if (each && !checked) each.tabIndex = -1;
     const words = h("span", {}, h("b", {}, voice.title), " ", h("span.hint", {}, voice.detail));
     return h(".voice", {}, h("label", { title: voice.name }, radio, avatar, words), remove, sample);
-  }
-
-  async #hear(voice, control) {
-    const again = this.#sample?.control === control;
-    this.#running?.abort("replaced");
-    this.#player.pause();
-    if (again) return;
-    const running = (this.#running = new AbortController());
-    this.#sample = { control, voice };
-    const text = SAMPLES[voice.saved ? "en" : voice.language.split("-")[0]] ?? COUNTING;
-    const begun = () => this.#sample && (relabel(control, `Stop ${voice.title}`, "stop").ariaBusy = null);
-    this.#status.say("");
-    control.ariaBusy = "true";
-    try {
-      await speakInto(this.#player, "", upload({ text, voice: voice.name }), running.signal, begun);
-    } catch (error) {
-      if (!running.signal.aborted) this.#status.fail(error);
-    }
-  }
-
-  #endSample() {
-    const { control, voice } = this.#sample;
-    relabel(control, `Hear ${voice.title}`, "play").ariaBusy = null;
-    this.#sample = null;
   }
 
   async #remove(voice) {
