@@ -19,11 +19,15 @@ from serving import PATIENCE, serving, wait_until
 from tiny_moss import CODEC, LM
 
 import corevoice
-from corevoice.models import catalogue
-from corevoice.store import voices
-from corevoice.store.home import model_folder
+from corevoice.eval.audit.running import USUAL_JUDGE
+from corevoice.models import catalogue, speakers
+from corevoice.server.settings import Limits
+from corevoice.server.studio.downloads import download_size
+from corevoice.store import sources, voices
+from corevoice.store.home import home, model_folder
 
 PIPER, OTHER, WHISPER = "en_US-ljspeech-medium", "moonshine-tiny", "whisper-tiny"
+TRAINED = {"gpt": "mine.ckpt", "sovits": "v2ProPlus.pth"}
 SAID = "The kitchen lights are off now."
 
 
@@ -48,7 +52,7 @@ def folder(tmp_path_factory):
 def studio(folder):
     store = folder / "store"
     store.mkdir()
-    with own_store(store, PIPER, WHISPER), serving(folders=(folder / "trained",)) as server:
+    with own_store(store, PIPER, WHISPER, USUAL_JUDGE), serving(folders=(folder / "trained",)) as server:
         yield server
 
 
@@ -70,6 +74,7 @@ def test_typed_text_is_heard_and_downloaded_by_keyboard(chromium, studio):
         page.keyboard.press("Control+Enter")
         told(page, "There is nothing to say yet")
         label(page, "Text").fill(SAID)
+        expect(page.locator(".note.bad")).to_have_count(0)
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         told(page, "s of speech")
@@ -80,12 +85,34 @@ def test_typed_text_is_heard_and_downloaded_by_keyboard(chromium, studio):
         expect(button(page, "Play the speech")).to_be_visible()
         assert sum(page.evaluate("sounds.started")) == pytest.approx(len(samples) / rate)
 
+        label(page, "Text").fill("Wait [pause: for ever] here.")
+        button(page, "Speak").click()
+        expect(page.locator(".note.bad")).to_be_visible()
+        assert downloaded(page, button(page, "Download the speech")) == (name, content)
+        label(page, "Speed").fill("1.5")
+        page.reload()
+        expect(label(page, "Text")).to_have_value("Wait [pause: for ever] here.")
+        expect(label(page, "Speed")).to_have_value("1.5")
+
         button(page, "Hear Ljspeech").click()
         expect(button(page, "Stop Ljspeech")).to_be_visible()
         button(page, "Stop Ljspeech").click()
         expect(button(page, "Hear Ljspeech")).to_be_visible()
         page.get_by_role("searchbox").fill("klingon")
         expect(page.get_by_text("No voice matches.")).to_be_visible()
+        expect(page.locator(".chosen")).to_contain_text("Ljspeech")
+
+
+def test_speech_that_fails_midway_gives_the_last_clip_back(chromium, studio):
+    with serving(limits=Limits(audio_seconds=3)) as server, visit(chromium, server.url) as page:
+        label(page, "Text").fill("Hello.")
+        button(page, "Speak").click()
+        told(page, "s of speech")
+        clip = downloaded(page, button(page, "Download the speech"))
+        label(page, "Text").fill(f"{SAID} " * 5)
+        button(page, "Speak").click()
+        expect(page.locator(".note.bad")).to_have_text("The audio is over the limit of 3 s. Send it in parts.")
+        assert downloaded(page, button(page, "Download the speech")) == clip
 
 
 def test_sound_begins_before_the_end_and_stop_ends_the_work(chromium, studio):
@@ -110,7 +137,11 @@ def test_gpt_sovits_clones_with_its_pickers_and_controls(chromium, studio, folde
         label(page, "Text").fill(text)
         button(page, "Speak").click()
         told(page, "Choose or make a recording")
+        page.locator(".drop input").set_input_files(folder / "said.wav")
+        expect(page.locator(".note.bad")).to_have_count(0)
+        label(page, "What the recording says").fill(SAID)
         page.locator(".drop input").set_input_files(folder / "ref.wav")
+        expect(label(page, "What the recording says")).to_have_value("")
         label(page, "What the recording says").fill(transcript)
         label(page, "Cut the text").select_option("cut5")
         button(page, "Preview the cut").click()
@@ -198,6 +229,7 @@ def hub(monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.files = files
         server.go, server.handle_error = threading.Event(), lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
@@ -210,11 +242,12 @@ def hub(monkeypatch):
 def test_a_model_is_downloaded_with_progress_and_removed(chromium, studio, hub):
     with visit(chromium, f"{studio.url}/#models") as page:
         button(page, "Download en_GB-cori-high").click()
-        expect(page.locator(".note.bad")).to_be_visible()
+        expect(page.locator(".note.bad")).to_contain_text("Check the server's connection")
 
         row = page.get_by_role("listitem").filter(has_text=OTHER)
+        expect(row).to_contain_text("about 110 MB to download")
         button(page, f"Download {OTHER}").click()
-        expect(row).to_contain_text(re.compile(r"Downloading .*: \d+ MB of 30 MB"))
+        expect(row).to_contain_text(re.compile(rf"Downloading {OTHER}: [1-9]\d MB of 110 MB"))
         assert studio.http.delete(f"/studio/api/models/{OTHER}").status_code == 429
         button(page, f"Cancel {OTHER}").click()
         expect(button(page, f"Download {OTHER}")).to_be_focused()
@@ -234,6 +267,78 @@ def test_a_model_is_downloaded_with_progress_and_removed(chromium, studio, hub):
         assert not model_folder(OTHER).exists()
 
 
+def test_nothing_is_downloaded_before_its_size_is_agreed_to(chromium, studio, folder, hub):
+    with serving(tts_model="kokoro", asr_model=OTHER) as server, visit(chromium, server.url) as page:
+
+        def decline(size):
+            button(page.get_by_role("dialog", name=f"This needs a download of {size}"), "Not now").click()
+
+        def open_page(name):
+            page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+        expect(page.locator(".chosen")).to_contain_text("First downloads 354 MB")
+        for name in ("Speak", "Hear Bella"):
+            button(page, name).click()
+            decline("354 MB")
+        open_page("Measure")
+        expect(label(page, "Model")).to_contain_text("kokoro (first downloads 354 MB)")
+        button(page, "Run").click()
+        decline("354 MB")
+        open_page("Books")
+        page.locator(".drop:visible input").set_input_files({"name": "a.txt", "mimeType": "", "buffer": b"Hello."})
+        button(page, "Make the audiobook").click()
+        decline("354 MB")
+        open_page("Transcribe")
+        button(page, "Use the microphone").click()
+        decline("about 110 MB")
+        assert not server.http.get("/studio/api/jobs").json()
+        assert not model_folder("kokoro").exists() and not model_folder(OTHER).exists()
+
+        page.locator(".drop:visible input").set_input_files(folder / "said.wav")
+        button(page, "Download").click()
+        expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"[1-9]\d MB of 110 MB"))
+        button(page.get_by_role("dialog"), "Cancel").click()
+        wait_until(lambda: server.http.get("/studio/api/jobs").json()[0]["state"] == "cancelled")
+        hub.go.set()
+        page.locator(".drop:visible input").set_input_files(folder / "said.wav")
+        button(page, "Download").click()
+        expect(page.get_by_role("heading", name="said.wav")).to_be_visible()
+        expect(label(page, "Model")).not_to_contain_text(f"{OTHER} (first downloads")
+    sources.remove(OTHER)
+
+
+@pytest.mark.parametrize(
+    ("work", "plan", "expected"),
+    [
+        ("speech", {}, []),
+        ("measurement", {"kind": "bench", "model": WHISPER}, []),
+        ("measurement", {"kind": "audit", "model": WHISPER}, ["kokoro"]),
+        ("transcription", {"diarize": True}, ["pyannote-segmentation", "campplus"]),
+        ("speech", {"sovits": "v2ProPlus.pth", "has_reference": True}, ["gpt-sovits-v2proplus"]),
+        ("speech", TRAINED | {"has_reference": True, "text": "これは声です。"}, []),
+        ("speech", TRAINED | {"text": "你好，这是我的声音。"}, ["gpt-sovits-bert", "gpt-sovits-g2pw"]),
+    ],
+)
+def test_what_a_piece_of_work_would_download_is_known(studio, folder, monkeypatch, work, plan, expected):
+    monkeypatch.delenv("COREVOICE_SPEAKER_MODEL", raising=False)
+    paths = {role: str(folder / "trained" / plan[role]) for role in ("gpt", "sovits") if role in plan}
+    downloads = studio.http.post(f"/studio/api/downloads/{work}", json=plan | paths).json()
+    assert [each["name"] for each in downloads] == expected
+
+
+def test_every_download_has_a_size():
+    names = [*catalogue.ENTRIES, *catalogue.PARTS, *(entry.name for entry in speakers.ENTRIES)]
+    assert [name for name in names if not download_size(name)["bytes"]] == []
+
+
+def test_a_shared_part_is_a_download_of_its_own(studio, hub):
+    hub.files["G2PWModel.zip"] = b"an archive"
+    studio.http.post("/studio/api/jobs", json={"kind": "download", "model": "gpt-sovits-g2pw"})
+    wait_until(lambda: studio.http.get("/studio/api/jobs").json()[0]["state"] in ("done", "failed"))
+    assert (model_folder("gpt-sovits-g2pw") / "G2PWModel.zip").read_bytes() == b"an archive"
+    sources.remove("gpt-sovits-g2pw")
+
+
 def test_a_bench_is_run_and_viewed_and_an_audit_is_cancelled(chromium, studio):
     with visit(chromium, f"{studio.url}/#measure") as page:
         label(page, "Model").select_option(WHISPER)
@@ -245,6 +350,16 @@ def test_a_bench_is_run_and_viewed_and_an_audit_is_cancelled(chromium, studio):
         expect(report.get_by_role("heading", level=1)).to_have_text(f"corevoice bench: {WHISPER}")
         expect(report.get_by_role("table").first).to_contain_text("full_int8")
         expect(report.get_by_role("table").first).to_have_css("border-collapse", "collapse")
+        page.reload()
+        expect(report.get_by_role("heading", level=1)).to_have_text(f"corevoice bench: {WHISPER}")
+        with serving() as restarted:
+            (kept,) = restarted.http.get("/studio/api/jobs").json()
+            assert (kept["model"], kept["modes"]) == (WHISPER, ["full_int8"])
+            assert "full_int8" in restarted.http.get(f"/studio/api/jobs/{kept['id']}/report").text
+        button(page, f"Remove the bench of {WHISPER}").click()
+        button(page, "Remove").click()
+        expect(page.locator("iframe")).to_have_count(0)
+        assert not list((home() / "studio/reports").iterdir())
 
         label(page, "Measure").select_option("audit")
         label(page, "Model").select_option(PIPER)
@@ -276,6 +391,14 @@ def test_it_works_behind_an_api_key_and_tells_when_the_server_has_gone(chromium,
         button(page, "Use the microphone").click()
         told(page, "Listening…")
         button(page, "Stop listening").click()
+        button(page, "Sign out").click()
+        label(page, "API key").fill("open")
+        assert not page.context.cookies()
+        button(page, "Sign in").click()
+        expect(page.get_by_role("alert")).to_have_text("The server did not accept that key.")
+        label(page, "API key").fill("sesame")
+        expect(page.get_by_role("alert")).to_be_empty()
+        button(page, "Sign in").click()
         page.get_by_role("link", name="Speak").click()
         label(page, "Text").fill("Hello.")
         button(page, "Speak").click()
@@ -284,6 +407,8 @@ def test_it_works_behind_an_api_key_and_tells_when_the_server_has_gone(chromium,
         wait_until(lambda: not server.answers())
         button(page, "Speak").click()
         told(page, "The server does not answer")
+        with serving(api_key="sesame", port=server.port):
+            expect(page.locator(".note.bad")).to_have_count(0)
 
 
 def test_the_page_cannot_be_framed_or_given_markup(chromium, studio):

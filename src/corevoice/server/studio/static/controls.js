@@ -99,7 +99,7 @@ export class Status {
 
   /** The message goes once the user changes anything, or comes back from another page. */
   fail(error) {
-    this.say(error.name === "AbortError" ? "" : error.message, "bad.failure");
+    this.say(error.name === "AbortError" ? "" : error.message, error.isMild ? "warn.failure" : "bad.failure");
   }
 
   /** Does `work` with `control` marked busy, which unlike disabling it keeps the focus. A second press does nothing. */

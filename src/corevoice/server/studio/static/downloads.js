@@ -5,6 +5,7 @@ import { fill, h, keep, size } from "./dom.js";
 import { downloadOf, isActive, progressOf } from "./jobs.js";
 
 const BETWEEN_POLLS = 400; // milliseconds
+const IN_THE_BACKGROUND = "The download goes on, and the Models page shows it. Try again when it has ended.";
 
 /** Of downloads as the server lists them. */
 export function sizeOf(downloads) {
@@ -18,17 +19,17 @@ export const withDownload = (name, downloads = []) =>
   downloads.length ? `${name} (first downloads ${sizeOf(downloads)})` : name;
 
 /**
- * Resolves once the server has the models for each of `plans`, and says whether any was fetched. `work` is speech,
- * transcription or measurement. If the user declines, it throws an AbortError, which no `Status` shows.
+ * Resolves once the server has the models for each of `plans`. `work` is speech, transcription or measurement.
+ * If the user declines, it throws an AbortError, which no `Status` shows.
  */
 export async function ensureModels(work, ...plans) {
   const lists = await Promise.all(plans.map((plan) => api("POST", `downloads/${work}`, plan)));
   const missing = [...new Map(lists.flat().map((each) => [each.name, each])).values()];
-  if (!missing.length) return false;
-  const isReady = await new DownloadDialog(missing).open();
-  if (!isReady) throw new DOMException("The download was called off.", "AbortError");
+  if (!missing.length) return;
+  const outcome = await new DownloadDialog(missing).open();
+  if (outcome === "declined") throw new DOMException("The download was called off.", "AbortError");
+  if (outcome === "under way") throw Object.assign(new Error(IN_THE_BACKGROUND), { isMild: true });
   dispatchEvent(new Event("downloaded"));
-  return true;
 }
 
 class DownloadDialog {
@@ -38,6 +39,7 @@ class DownloadDialog {
   #bars = h(".stack");
   #buttons = h(".row");
   #jobs = [];
+  #outcome = "declined"; // or "under way", or "ready"
 
   constructor(missing) {
     this.#missing = missing;
@@ -60,22 +62,25 @@ class DownloadDialog {
     if (this.#missing.every(({ name }) => isActive(downloadOf(jobs, name)))) this.#download();
     else this.#ask("Download");
     await new Promise((resolve) => this.#element.addEventListener("close", resolve));
-    return this.#element.returnValue === "ready";
+    return this.#outcome;
   }
 
   #ask(verb) {
     const agree = button(verb, "download", () => this.#download(), "primary");
     const decline = button("Not now", null, () => this.#element.close());
+    this.#outcome = "declined";
     fill(this.#bars);
     fill(this.#buttons, agree, decline);
     agree.focus();
   }
 
   async #download() {
-    const hide = button("Go on in the background", null, () => this.#element.close());
+    // The second click of a double click on Download lands here.
+    const hide = button("Go on in the background", null, (event) => event.detail > 1 || this.#element.close());
     const cancel = button("Cancel", "close", () => this.#status.during(cancel, () => this.#cancel()));
     fill(this.#buttons, hide, cancel);
     hide.focus();
+    this.#outcome = "under way";
     this.#status.say("");
     try {
       const started = this.#missing.map(({ name }) => api("POST", "jobs", { kind: "download", model: name }));
@@ -96,7 +101,8 @@ class DownloadDialog {
       if (!jobs.some(isActive)) {
         const failed = jobs.find((job) => job.state === "failed");
         if (failed) throw new Error(failed.problem);
-        return this.#element.close(jobs.every((job) => job.state === "done") ? "ready" : "");
+        this.#outcome = jobs.every((job) => job.state === "done") ? "ready" : "declined";
+        return this.#element.close();
       }
       await sleep(BETWEEN_POLLS);
     }
@@ -104,6 +110,7 @@ class DownloadDialog {
 
   async #cancel() {
     await Promise.all((await this.#jobs).map((job) => api("DELETE", `jobs/${job.id}`)));
+    this.#outcome = "declined";
     this.#element.close();
   }
 }

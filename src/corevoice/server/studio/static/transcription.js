@@ -31,10 +31,12 @@ export async function* jobStates(id, known, signal) {
   }
 }
 
-/** The text of a short recording. */
+/** The text of a short recording. A recogniser that is on disk is preferred to a default that is not. */
 export async function transcribed(file) {
-  await ensureModels("transcription", {});
-  const id = await startJob(file, {});
+  const { recognizers, downloads } = await api("GET", "usable");
+  const model = recognizers.find(({ name }) => !downloads[name]?.length)?.name;
+  await ensureModels("transcription", { model });
+  const id = await startJob(file, { model });
   try {
     for await (const { stage, transcript } of jobStates(id, 0)) {
       if (stage.isTrouble) throw new Error(stage.name);
