@@ -20,7 +20,8 @@ PIPER, OTHER_PIPER = "en_US-ljspeech-medium", "en_US-john-medium"
 TITLE = '../<img src=x onerror="document.title=1"> é'
 CHAPTERS = {
     "Contents": '<p><a href="1.xhtml">Storm</a></p><p><a href="2.xhtml">Calm</a></p><p><a href="3.xhtml">Port</a></p>',
-    "Storm": '<p>The wind rose.<a epub:type="noteref" href="#n">1</a></p><aside epub:type="footnote" id="n">A gale.</aside>',
+    "Storm": '<p>The wind rose.<a epub:type="noteref" href="#n">1</a></p>'
+    '<aside epub:type="footnote" id="n">A gale.</aside>',
     "Calm": "<p>“Look,” she said.</p>",
     "Port": "<p>We were home.</p>",
 }
@@ -237,9 +238,8 @@ def test_a_title_stays_text_in_a_header(studio):
     studio.http.patch(path, json={"title": 'a"\r\nSet-Cookie: b=c; /../' + "語" * 100})
     reply = studio.http.get(f"{path}/text")
     assert "set-cookie" not in reply.headers and reply.headers["content-type"].startswith("text/plain")
-    assert reply.headers["content-disposition"].startswith(
-        "attachment; filename*=utf-8''a%20Set-Cookie%20b%3Dc%3B%20.."
-    )
+    name = "a%20Set-Cookie%20b%3Dc%3B%20..%20" + "%E8%AA%9E" * 33
+    assert reply.headers["content-disposition"] == f"attachment; filename*=utf-8''{name}.txt"
 
 
 def test_bad_requests_are_refused_by_name(studio):

@@ -21,6 +21,8 @@ from tiny_moss import CODEC, LM
 import corevoice
 from corevoice.eval.audit.running import USUAL_JUDGE
 from corevoice.models import catalogue, speakers
+from corevoice.server import tts_jobs
+from corevoice.server.limits import check_duration
 from corevoice.server.settings import Limits
 from corevoice.server.studio.downloads import download_size
 from corevoice.store import sources, voices
@@ -67,7 +69,7 @@ def samples_of(content):
         return np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32767, file.getframerate()
 
 
-def test_typed_text_is_heard_and_downloaded_by_keyboard(chromium, studio):
+def test_typed_text_is_heard_and_downloaded_by_keyboard(chromium, studio, monkeypatch):
     with visit(chromium, studio.url) as page:
         expect(page.get_by_role("radio", name="Ljspeech")).to_be_checked()
         label(page, "Text").fill("  ")
@@ -85,13 +87,19 @@ def test_typed_text_is_heard_and_downloaded_by_keyboard(chromium, studio):
         expect(button(page, "Play the speech")).to_be_visible()
         assert sum(page.evaluate("sounds.started")) == pytest.approx(len(samples) / rate)
 
-        label(page, "Text").fill("Wait [pause: for ever] here.")
+        label(page, "Text").fill("a" * 100_001)
         button(page, "Speak").click()
-        expect(page.locator(".note.bad")).to_be_visible()
+        told(page, "over the limit of 100,000 characters. Send it in parts.")
+        monkeypatch.setattr(tts_jobs, "check_duration", lambda made, _: check_duration(made, Limits(audio_seconds=3)))
+        label(page, "Text").fill("Good evening. " * 9)
+        button(page, "Speak").click()
+        expect(page.locator(".note.bad")).to_have_text("The audio is over the limit of 3 s. Send it in parts.")
+        monkeypatch.undo()
+        label(page, "Text").fill("Keep me.")
         assert downloaded(page, button(page, "Download the speech")) == (name, content)
         label(page, "Speed").fill("1.5")
         page.reload()
-        expect(label(page, "Text")).to_have_value("Wait [pause: for ever] here.")
+        expect(label(page, "Text")).to_have_value("Keep me.")
         expect(label(page, "Speed")).to_have_value("1.5")
 
         button(page, "Hear Ljspeech").click()
@@ -101,18 +109,6 @@ def test_typed_text_is_heard_and_downloaded_by_keyboard(chromium, studio):
         page.get_by_role("searchbox").fill("klingon")
         expect(page.get_by_text("No voice matches.")).to_be_visible()
         expect(page.locator(".chosen")).to_contain_text("Ljspeech")
-
-
-def test_speech_that_fails_midway_gives_the_last_clip_back(chromium, studio):
-    with serving(limits=Limits(audio_seconds=3)) as server, visit(chromium, server.url) as page:
-        label(page, "Text").fill("Hello.")
-        button(page, "Speak").click()
-        told(page, "s of speech")
-        clip = downloaded(page, button(page, "Download the speech"))
-        label(page, "Text").fill(f"{SAID} " * 5)
-        button(page, "Speak").click()
-        expect(page.locator(".note.bad")).to_have_text("The audio is over the limit of 3 s. Send it in parts.")
-        assert downloaded(page, button(page, "Download the speech")) == clip
 
 
 def test_sound_begins_before_the_end_and_stop_ends_the_work(chromium, studio):

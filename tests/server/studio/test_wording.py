@@ -56,4 +56,4 @@ def test_no_refusal_of_the_library_keeps_a_flag_in_its_cure():
                         messages.append(written(node.exc.args[0]))
     assert sum("--" in message for message in messages) > 20
     cures = [for_a_page(message).partition(". ")[2] for message in messages]
-    assert [cure for cure in cures if re.search(r"--[a-z]|`corevoice |COREVOICE_", cure)] == []
+    assert [cure for cure in cures if re.search(r"--(?!allow-)[a-z]|`corevoice |COREVOICE_", cure)] == []

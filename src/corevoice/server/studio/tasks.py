@@ -202,7 +202,7 @@ class Tasks:
                     with suppress(ValueError):  # another thread may have written into the line
                         task.take_progress(json.loads(line))
                 elif not task.progress["total"]:  # with no bar to show, the command's log tells what it is doing
-                    task.progress = _UNMEASURED | {"task": line.strip()}
+                    task.progress = _UNMEASURED | {"task": for_a_page(line.strip())}
         if task.report.exists():
             task.problem = "It found faults, which the report names." if process.returncode else None
             task.save()

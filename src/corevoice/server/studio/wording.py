@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 
-from corevoice.server.errors import Forbidden, Refusal, refusal_of
+from corevoice.server.errors import Refusal, refusal_of
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']{0,200}'|"[^"]{0,200}")""")  # the user's own words, which may look like flags
 _FOR_A_TERMINAL = re.compile(r"(?<![\w-])--[a-z]|`corevoice |COREVOICE_|GET /")
+_FOR_THE_OPERATOR = re.compile(r"Start (?:it|the server) with --allow-")  # no page can cure what is forbidden
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) ")
 _BETWEEN_CURES = re.compile(r", or |, (?=set )")
 
@@ -38,7 +39,7 @@ def for_a_page(message: str) -> str:
     sentences = []
     for start, end in zip(starts, [*starts[1:], len(message)], strict=True):
         sentence = message[start:end].strip()
-        if start and _FOR_A_TERMINAL.search(hidden[start:end]):
+        if start and _FOR_A_TERMINAL.search(hidden[start:end]) and not _FOR_THE_OPERATOR.match(sentence):
             sentence = _cure(sentence)
         if sentence and sentence not in sentences:
             sentences.append(sentence)
@@ -55,9 +56,6 @@ def _cure(sentence: str) -> str:
 
 
 def reworded(refusal: Refusal) -> Refusal:
-    """What the operator has forbidden only the operator can allow, so that keeps its flag."""
-    if isinstance(refusal.cause, Forbidden):
-        return refusal
     return replace(refusal, message=for_a_page(refusal.message))
 
 

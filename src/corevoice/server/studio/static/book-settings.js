@@ -68,7 +68,8 @@ export class BookSettings {
     });
     this.#fields.addEventListener("change", () => changed(this.choices));
     this.element = card("Reading", this.#fields);
-    addEventListener("downloaded", () => this.#book && this.load().then(() => this.show(this.#book), console.warn));
+    const refresh = () => this.load().then(() => this.show(this.#book));
+    addEventListener("downloaded", () => this.#book && this.#status.during(null, refresh));
   }
 
   async load() {

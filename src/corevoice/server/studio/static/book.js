@@ -117,7 +117,7 @@ export class BookView {
       : this.#send("PUT", `/chapters/${number}`, upload({}, { file: new Blob([text]) }));
 
   #choose(choices) {
-    this.#deed.during(null, () => this.#send("PATCH", "", choices));
+    if (this.#book) this.#deed.during(null, () => this.#send("PATCH", "", choices));
   }
 
   /** The second click of a double click would undo the first. */
@@ -128,11 +128,12 @@ export class BookView {
   }
 
   async #start() {
+    const { id, title } = this.#book;
     const choices = this.#settings.choices;
     const voices = [choices.voice, choices.dialogue_voice].filter(Boolean);
     await this.#send("PATCH", "", choices);
-    await ensureModels("speech", ...voices.map((voice) => ({ voice, text: this.#book.title })));
-    await this.#send("POST", "/run");
+    await ensureModels("speech", ...voices.map((voice) => ({ voice, text: title })));
+    if (id === this.#id) await this.#send("POST", "/run");
   }
 
   #draw(book) {

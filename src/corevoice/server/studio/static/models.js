@@ -50,7 +50,8 @@ export class ModelList {
       ".grow",
       {},
       h(".row", {}, h("h3", {}, name), marks),
-      h("p.hint", {}, summary, !progress && sizes.filter(Boolean).map((text) => ` · ${text}`)),
+      h("p.hint", {}, summary),
+      !progress && h("p.hint", {}, sizes.filter(Boolean).join(" · ")),
     );
     const actions = !progress && [
       downloadable && state !== "ready" && act(state === "downloaded" ? "Prepare" : "Download", "download", "", start),
