@@ -6,7 +6,7 @@ from dataclasses import replace
 from corevoice.server.errors import Refusal, refusal_of
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']{0,200}'|"[^"]{0,200}")""")  # the user's own words, which may look like flags
-_FOR_A_TERMINAL = re.compile(r"(?<![\w-])--[a-z]|`corevoice |COREVOICE_|GET /")
+_FOR_A_TERMINAL = re.compile(r"(?<![\w-])--[a-z]|`corevoice |COREVOICE_|GET /|another (?:path|disk)")
 _FOR_THE_OPERATOR = re.compile(r"Start (?:it|the server) with --allow-")  # no page can cure what is forbidden
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) ")
 _BETWEEN_CURES = re.compile(r", or |, (?=set )")
@@ -28,6 +28,8 @@ _CURES = [
     ("--reference and", "Make a voice from one under Clone."),
     ("Leave out --voice", "Leave Voices empty."),
     ("COREVOICE_HOME", "Make room on the server's disk."),
+    ("another disk", "Make room on the server's disk."),
+    ("another path", "The server must be allowed to write to its store."),
     ("--precision", "Make room on the server, or choose a smaller model."),
 ]
 

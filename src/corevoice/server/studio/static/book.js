@@ -166,7 +166,9 @@ export class BookView {
     this.#save.href = `/studio/api/books/${book.id}/audiobook`;
     this.#script.href = `/studio/api/books/${book.id}/text`;
     if (audiobook) {
-      setText(this.#save.lastChild, `Download ${audiobook.file.split(".")[1].toUpperCase()}, ${size(audiobook.bytes)}`);
+      const kind = audiobook.file.split(".")[1].toUpperCase();
+      const which = audiobook.is_current ? kind : `the earlier ${kind}`;
+      setText(this.#save.lastChild, `Download ${which}, ${size(audiobook.bytes)}`);
     }
     this.#outcome.say(...outcome(book, read));
     this.#settings.show(book);
