@@ -39,6 +39,7 @@ HERE = Path(__file__).parent
 
 _RANCH = read_home(HERE / "assistant/data/ranch.json")
 _ENGLISH = KokoroFrontend("en-us")
+_SPANISH = KokoroFrontend("es")
 _PAGE = (
     b'<html xmlns="http://www.w3.org/1999/xhtml"><body><h1 id="a">One</h1><p>It <b>was</b> &amp; is.</p></body></html>'
 )
@@ -177,6 +178,11 @@ PARSERS = {
         "a.txt",
         lambda path: [_ENGLISH.words(sentence.text) for sentence in sentences([_text(path)])],
         [text.encode() for text in _SPOKEN],
+    ),
+    "spoken-es": Parser(
+        "a.txt",
+        lambda path: [_SPANISH.words(sentence.text) for sentence in sentences([_text(path)])],
+        ["El Sr. Gil, 3.º, pagó 1.234,56 € el 3/5/2020 a las 21:05 h; Felipe II, +34 612 345 678, 2½ kg.".encode()],
     ),
     "ssml": Parser(
         "a.xml",

@@ -81,7 +81,8 @@ _STOPS_WITHIN = (
 # German writes an ordinal with a full stop: "am 3. Mai", "ihr 80. Geburtstag".
 _BEFORE_ORDINALS = word_set(
     """am im vom zum zur beim ins der die das dem den des ein eine einem einen einer eines sein seine seinem seinen
-    seiner seines ihr ihre ihrem ihren ihrer ihres mein meine meinem meinen meiner unser unsere unserem jeden jedem"""
+    seiner seines ihr ihre ihrem ihren ihrer ihres mein meine meinem meinen meiner unser unsere unserem
+    jede jedem jeden jeder jedes diese diesem diesen dieser dieses"""
 )
 _AFTER_ORDINALS = word_set(
     """Januar Jänner Februar März Mai Juni Juli Oktober Dezember Mär Okt Dez Jahrhundert Jahrhunderts Jh Geburtstag

@@ -14,6 +14,8 @@ _BEFORE_SURNAMES = word_set("de d' du des le la l' von van da di del")
 
 def say_abbreviations(text: AlignedText, language: Language) -> None:
     apply_rule(text, _pattern(language), _abbreviation, language)
+    if language.code == "fr":
+        text.rewrite(r"\bSt(?=e?-[A-ZÉ])", "Saint")
     if language.code == "de":
         apply_rule(text, r"(?<=\w)str\.", lambda match, language: "Straße", language)
 

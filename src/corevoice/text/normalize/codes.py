@@ -77,7 +77,8 @@ def _is_telephone(match: re.Match[str], language: Language) -> bool:
     if digit_count < _SHORTEST_TELEPHONE:
         return False
     is_announced = any(word.lower() in language.before_telephones for word in before[:6])
-    return (is_announced and not is_round) or _has_telephone_shape(written)
+    is_count = is_round or (_THOUSANDS.fullmatch(written) and digit_count != 9)
+    return (is_announced and not is_count) or _has_telephone_shape(written)
 
 
 def _has_telephone_shape(written: str) -> bool:

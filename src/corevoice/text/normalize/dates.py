@@ -50,11 +50,12 @@ def say_dates(text: AlignedText, language: Language) -> None:
 def say_times(text: AlignedText, language: Language) -> None:
     text.rewrite(r"(?i)(?<=gmt|utc)-(?=\d)", f" {MINUS}")
     text.rewrite(rf"(?:(?<=\d[:h]\d\d)|(?<=\dh))(?:[-–]|— )(?={_HOUR}[:h])", f" {language.to} ")
+    half_day = f"(?!am ){_HALF_DAY}" if language.code == "de" else _HALF_DAY  # "um 9 am Bahnhof"
     pattern = (
         rf"(?<![\w.,:])(?P<hour>{_HOUR})"
         rf"(?:(?P<mark>[:.]| ?[hH] ?)(?P<minute>{_MINUTE})(?:[:m](?P<second>{_MINUTE})s?)?)?"
         r"(?![.,:]?\d| ?min\b)"
-        rf"(?P<word> ?(?i:{any_of(language.hour_words)}){WORD_END})?(?: ?{_HALF_DAY})?(?!\w)"
+        rf"(?P<word> ?(?i:{any_of(language.hour_words)}){WORD_END})?(?: ?{half_day})?(?!\w)"
     )
     apply_rule(text, pattern, _time, language)
 
@@ -150,10 +151,9 @@ def _time(match: re.Match[str], language: Language) -> str | None:
         return None
     hour, minute, second = int(match["hour"]), int(match["minute"] or 0), int(match["second"] or 0)
     hours = _duration(hour, "h", language)
+    gender = noun_gender(hours.split()[-1], language)
     parts = {
-        "hour": language.one_o_clock
-        if hour == 1
-        else language.cardinal(hour, noun_gender(hours.split()[-1], language)),
+        "hour": language.one_o_clock if hour == 1 else language.cardinal(hour, gender),
         "hours": hours,
         "minute": language.cardinal(minute, "feminine" if language.code == "fr" else ""),
         "minutes": _duration(minute, "min", language),
@@ -162,10 +162,11 @@ def _time(match: re.Match[str], language: Language) -> str | None:
         words = language.time_with_seconds.format(**parts, seconds=_duration(second, "s", language))
     elif minute:
         words = language.time_with_minutes.format(**parts)
-        if match["word"] and language.time_at and words_after(match)[0] not in language.function_words:
+        following = words_after(match)[0]
+        if match["word"] and language.time_at and is_word(following) and following not in language.function_words:
             words += f" {language.time_at}"
     else:
-        words = (language.time_exact_with_word if match["word"] else language.time_exact).format(**parts)
+        words = (language.time_exact_with_word if match["word"] or not hour else language.time_exact).format(**parts)
     if not match["half_day"]:
         return words
     if match["half_day"] in "aA":
@@ -175,8 +176,7 @@ def _time(match: re.Match[str], language: Language) -> str | None:
 
 def _is_time(match: re.Match[str], language: Language) -> bool:
     if match["half_day"]:
-        is_german_word = language.code == "de" and match[0].endswith(" am")
-        return not is_german_word
+        return True
     if not match["minute"]:  # "5 h" is left to the units, which say it as well; "1 Uhr" has a form of its own
         return bool(match["word"]) and ((match["hour"] == "1" and language.code == "de") or match["hour"][0] == "0")
     if match["mark"] != "." or match["word"]:

@@ -18,7 +18,8 @@ _DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 _SIGN_OF_AN_ADDRESS = re.compile(r"[.@/\\][^\s\d]|\d\.\d+\.\d")
 # A word that some rule may rewrite: one with a digit or a sign, or one that may be a Roman numeral.
 _NOTABLE = re.compile(
-    rf"[\d¼-¾⅐-⅞.@/\\§ºª°]|{CURRENCY}|\b(?:[IVXLCDM]+|x[ivx]*|[iv][ivx]+|m[cdm][mclxvi]+)(?:e|er|[èe]?re|[èe]me)?\b(?!')"
+    rf"[\d¼-¾⅐-⅞.@/\\§ºª°]|{CURRENCY}|^Ste?-"
+    r"|\b(?:[IVXLCDM]+|x[ivx]*|[iv][ivx]+|m[cdm][mclxvi]+)(?:e|er|[èe]?re|[èe]me)?\b(?!')"
 )
 
 

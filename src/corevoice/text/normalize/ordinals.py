@@ -27,6 +27,8 @@ _TENTHS = word_set(
     """alfonso afonso alphonse alfons carlos carlo charles karl luis luís louis luigi ludwig pío pio pie pius león leão
     léon leone leo gregorio grégoire gregor inocencio innocent innocenzo clemente clément constantino christian"""
 )
+# In German, a numeral after any other name is an ordinal only with its stop.
+_GERMAN_RULERS = _TENTHS | word_set("benedikt elisabeth friedrich georg heinrich napoleon otto paul philipp wilhelm")
 _LOWER_CASE_WORDS = word_set("cc cl cm dl ml mm div mix")
 # After these, a number with a stop at the start of a German sentence is no list's mark.
 _NUMBERED_IN_GERMAN = word_set(
@@ -73,10 +75,12 @@ def _with_suffix(match: re.Match[str], language: Language) -> str | None:
 
 def _inflected(value: int, suffix: str, after: list[str], language: Language) -> str:
     form = language.ordinal_suffixes.get(suffix, MASCULINE)
+    if language.code == "pt" and value == 3 and "feira" in after[:2]:
+        return "terça"
     if language.code == "fr" and value == 2 and suffix.startswith(("nd", "d")):
         return "second" + suffix.partition("d")[2]
     if language.code == "fr" and value == 1 and suffix == "e":
-        form = FEMININE
+        form = noun_gender(following_noun(after, language), language)
     return _ordinal(value, form, after, language)
 
 
@@ -164,7 +168,7 @@ def _small_roman(match: re.Match[str], value: int, language: Language) -> str | 
     if _follows_a_name(match, language):
         if language.code != "de":
             return _regnal(value, name_gender(before[0], language), language)
-        if has_stop:
+        if has_stop or before[0].lower() in _GERMAN_RULERS:
             return german.ruler(value, before, language)
     is_in_german_phrase = german.is_determiner(before[0]) or after[0].lower() in _NUMBERED_IN_GERMAN
     if has_stop and is_word(after[0]) and is_in_german_phrase:
