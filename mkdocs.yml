@@ -37,6 +37,7 @@ nav:
       - pronunciation.md
       - languages.md
       - documents.md
+      - pdf-and-word.md
       - batches.md
       - your-files.md
       - serving.md

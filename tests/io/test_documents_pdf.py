@@ -256,6 +256,6 @@ def test_a_page_that_a_browser_printed(tmp_path):
         ["chromium", *options, "--print-to-pdf=a.pdf", "a.html"], cwd=tmp_path, check=True, capture_output=True
     )
     chapters = read_document(tmp_path / "a.pdf").read_chapters
-    assert [chapter.title for chapter in chapters] == list(sections)
+    assert [chapter.title for chapter in chapters] == ["Lights", *sections]
     written = ["Lights"] + [each for title, paragraphs in sections.items() for each in [title, *paragraphs]]
     assert "\n\n".join(chapter.text for chapter in chapters).split("\n\n") == written

@@ -31,7 +31,9 @@ _FORMATS = ("text", "json", "srt", "vtt")
 @with_flags(options=only(declared(Options), "language", "detect_speech"), layout=declared(CaptionOptions))
 def align(
     audio: Annotated[str, typer.Argument(metavar="AUDIO", help="Audio or video; - for a pipe.")],
-    text_file: Annotated[str, typer.Argument(metavar="TEXT_FILE", help="Text, Markdown, HTML or EPUB; - for a pipe.")],
+    text_file: Annotated[
+        str, typer.Argument(metavar="TEXT_FILE", help="Text, Markdown, HTML, EPUB, PDF or DOCX; - for a pipe.")
+    ],
     model: Annotated[str, Option("--model", "-m", help="A recogniser's name, hub id or path.")] = DEFAULT_ASR,
     format: Annotated[str | None, Option(help="text, json, srt or vtt.  [default: as -o's name says, or text]")] = None,
     output: Annotated[str | None, Option("--output", "-o", help="A file, or a folder/ to put it in.")] = None,

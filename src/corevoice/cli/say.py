@@ -61,7 +61,7 @@ def say(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to say.")] = None,
     text: Annotated[str | None, Option(help="The same as TEXT.")] = None,
     file: Annotated[
-        str | None, Option("--file", "-f", help="Text, Markdown, HTML or EPUB; - for standard input.")
+        str | None, Option("--file", "-f", help="Text, Markdown, HTML, EPUB, PDF or DOCX; - for standard input.")
     ] = None,
     output: Annotated[
         str | None, Option("--output", "-o", help="An audio file, a folder/ for a file per chapter, or - to stream.")

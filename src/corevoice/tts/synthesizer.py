@@ -132,7 +132,7 @@ class Synthesizer:
     ) -> float:
         """Speaks into a file in flat memory, as `corevoice say -o` does, and returns the seconds written.
 
-        `text` is as for `speak`, or the `Path` of a text, Markdown, HTML or EPUB document, which may be in an
+        `text` is as for `speak`, or the `Path` of a text, Markdown, HTML, EPUB, PDF or Word document, perhaps in an
         `encoding`. `path` may be a file that is open for writing bytes. A chapter or captions that would replace a file
         of yours are left out with a warning, unless `force` is set. `options` may also hold `caption_width` and
         `caption_lines`, and for a document `chapters`, `notes` and `keep_all`. `cover` is a picture, or a book that

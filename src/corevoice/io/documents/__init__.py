@@ -1,4 +1,4 @@
-"""Plain text, Markdown, HTML and EPUB as chapters of text to be spoken.
+"""Plain text, Markdown, HTML, EPUB, PDF and Word documents as chapters of text to be spoken.
 
 a file -> its format's reader -> blocks -> drop capitals joined, furniture found, notes placed -> chapters
 """

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from corevoice.io.documents.document import Furniture
-from corevoice.io.documents.pdf.page import CAPTION, Box, Graphic, Line, Page, around, is_same_size
+from corevoice.io.documents.pdf.page import CAPTION, Box, Graphic, Line, Page, around, is_same_size, usual_size
 
 _PART_CAPTION = re.compile(r"\([a-h]\) ")
 _GAP_IN_A_FIGURE = 12  # points
+_FULL_PAGE = 10  # lines
 _MOST_DRAWINGS = 300
 _FEWEST_LINES_OF_TEXT = 4  # which make a frame a box of text, to be read whole
 _FEWEST_SLOPES = 6  # of a figure with no caption; a box with round corners has one or two
@@ -21,9 +22,13 @@ class _Drawing:
     box: Box
     slopes: int
     has_image: bool
+    is_grid: bool  # of straight rules alone, as a table is even where its caption calls it a figure
 
 
 def mark_labels(page: Page, body_size: float) -> None:
+    sentences = [line for line in page.lines if _is_sentence(line)]
+    if len(sentences) > _FULL_PAGE:  # a summary or an appendix may be in smaller type than the rest
+        body_size = min(body_size, usual_size(sentences))
     prose = [line for line in page.lines if line.is_prose and is_same_size(line.size, body_size)]
     drawings = _drawings([graphic for graphic in page.graphics if not _is_background(graphic.box, page, prose)])
     drawings = [drawing for drawing in drawings if min(drawing.box.width, drawing.box.height) > body_size]
@@ -35,10 +40,9 @@ def mark_labels(page: Page, body_size: float) -> None:
     for caption in captions:
         named = CAPTION.match(caption.text)
         if named and named["figure"]:
-            figures += _figure_of(caption, drawings, text, body_size)
+            figures += _figure_of(caption, [each for each in drawings if not each.is_grid], text, body_size)
         else:
             text.update(_table_below(caption, page, drawings))
-    sentences = [line for line in page.lines if _is_sentence(line)]
     figures = [box for box in figures if sum(_is_in(line, box) for line in sentences) < _FEWEST_LINES_OF_TEXT]
     labels = [line for line in page.lines if line not in text and _is_label(line, figures, body_size)]
     small = [line for line in page.lines if line not in text and line.size < 0.9 * body_size]
@@ -99,7 +103,9 @@ def _drawings(graphics: Sequence[Graphic]) -> list[_Drawing]:
         near = [drawing for drawing in drawings if drawing.box.is_near(graphic.box, _GAP_IN_A_FIGURE)]
         box = around([graphic.box, *(drawing.box for drawing in near)])
         slopes = graphic.is_drawn + sum(drawing.slopes for drawing in near)
-        joined = _Drawing(box, slopes, graphic.is_image or any(drawing.has_image for drawing in near))
+        has_image = graphic.is_image or any(drawing.has_image for drawing in near)
+        is_rule = min(graphic.box.width, graphic.box.height) < 3 and not graphic.is_drawn
+        joined = _Drawing(box, slopes, has_image, is_rule and all(drawing.is_grid for drawing in near))
         drawings = [joined, *(drawing for drawing in drawings[:_MOST_DRAWINGS] if drawing not in near)]
     return drawings
 
@@ -124,6 +130,10 @@ def _running_text(lines: Sequence[Line], captions: Sequence[Line], body_size: fl
         is_below = 0 < step < 1.6 * line.size and line.overlap(before) > 0 and is_same_size(line.size, before.size)
         if before in text and (is_beside or is_below):
             text.add(line)
+    for line, before in pairwise(reversed(lines)):  # a paragraph's first lines may lie on a picture
+        is_above = 0 < line.baseline - before.baseline < 1.6 * line.size and abs(line.left - before.left) < line.size
+        if line in text and line not in captions and before.is_prose and is_above and line.size == before.size:
+            text.add(before)
     return text
 
 
@@ -162,6 +172,8 @@ def _is_in(line: Line, box: Box) -> bool:
 
 def _is_label(line: Line, figures: Sequence[Box], body_size: float) -> bool:
     """The numbers and names of axes stand just outside a drawing, but so may a heading."""
+    if line.size > 1.5 * body_size and len(line.text.split()) > 1:  # a title on a banner
+        return False
     is_small = line.size < 0.93 * body_size or (len(line.text) < 4 and line.size < 1.07 * body_size)
     reach = (2 if line.size > 0.8 * body_size else 4) * body_size
     return any(_is_in(line, box) or (is_small and box.is_near(line.box, reach)) for box in figures)

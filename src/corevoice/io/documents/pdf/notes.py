@@ -100,7 +100,8 @@ def _begins_notes(above: Line, line: Line, page: Page) -> bool:
 
 def _has_rule_above(line: Line, page: Page) -> bool:
     """From the margin, and with none below it, unlike those of a table."""
-    rules = _rules(page)
+    lowest = max(other.baseline for other in page.lines)
+    rules = [rule for rule in _rules(page) if rule.top < lowest + line.size]  # not that of the running foot
     for rule in rules:
         is_placed = -2 < line.top - rule.top < 2 * line.size and -1 < (line.left - rule.left) / line.size < 3
         if is_placed and not any(

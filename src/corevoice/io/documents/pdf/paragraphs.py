@@ -102,7 +102,9 @@ def _undo_false_cells(run: Sequence[Line]) -> None:
     for index, line in enumerate(run):
         near = run[max(index - 3, 0) : index + 4]
         is_justified = any(other.is_prose and abs(other.right - line.right) < 0.3 * line.size for other in near)
-        if CELL_BREAK in line.text and is_justified and not line.furniture:
+        is_heading = line.is_bold and re.fullmatch(r"\d[\d.]*+\s\D*+", line.text)
+        is_in_sentence = re.fullmatch(r"\S++(?:\t[a-z]++\W?){3,}+", line.text)
+        if CELL_BREAK in line.text and (is_justified or is_heading or is_in_sentence) and not line.furniture:
             line.text = line.text.replace(CELL_BREAK, " ")
 
 
