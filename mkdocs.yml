@@ -35,6 +35,7 @@ nav:
       - alignment.md
       - captions.md
       - pronunciation.md
+      - chat-replies.md
       - languages.md
       - documents.md
       - pdf-and-word.md

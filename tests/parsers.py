@@ -32,6 +32,7 @@ from corevoice.server.gpt_sovits.tts_config import read_config
 from corevoice.server.openai.ssml import read_ssml
 from corevoice.store import tensor_file
 from corevoice.store.voices import SavedVoice
+from corevoice.text.chat.narration import narrated
 from corevoice.text.lexicon import load_lexicon
 from corevoice.text.sentences import sentences
 
@@ -155,6 +156,10 @@ _SPOKEN = (
     "Dr. Li paid $1,200.50 (3/4 of £2bn) on 03/04/2025 at 6:05 a.m., -3°C; v3.10.2, Henry VIII, 555-0142, 5–7 kWh.",
     "[Bo](/bˈO/) [pause:1.5s] **read** a@b.org https://x.io/a_b 2nd 10% 1h30m 1990s ½ 1e-9",
 )
+_REPLIES = (
+    "<think>a</think>\n|a|b|\n|-|-|\n|✅|`-x`|\n\n~~c~~ d [1][2]\n```py\nx = 1\n```",
+    r"$\frac{|a_1|^2}{\sqrt[3]{b}}$ \[\sum_{i}^n \begin{pmatrix}1&f(x)\\\text{a}&[0,1)\end{pmatrix}\]",
+)
 _COMMANDS = (
     "Turn off all the lights except the porch, no, the den, and set a timer for one and a half hours",
     "set the thermostat to 68.5 degrees and dim it by 20%",
@@ -184,6 +189,7 @@ PARSERS = {
         lambda path: [_SPANISH.words(sentence.text) for sentence in sentences([_text(path)])],
         ["El Sr. Gil, 3.º, pagó 1.234,56 € el 3/5/2020 a las 21:05 h; Felipe II, +34 612 345 678, 2½ kg.".encode()],
     ),
+    "reply": Parser("a.txt", lambda path: narrated(_text(path), "en"), [text.encode() for text in _REPLIES]),
     "ssml": Parser(
         "a.xml",
         lambda path: read_ssml(_text(path), None),

@@ -27,6 +27,7 @@ def said(text):
         ('<thinking>\nOne. "Two."\n\n```\nThree `</thinking>`\n</thinking>\n\nFour.', "four"),
         ("Well. <REASONING> so it goes\n\non</REASONING>Yes.", "well yes"),
         ('<details type="reasoning" done="true">\n<summary>Thought</summary>\n> Hm\n</details>\nYes.', "yes"),
+        ("<think>\nIt is in </think> tags.\n</think>\nYes.", "yes"),
         ("[THINK]Hm.[/THINK]Yes.", "yes"),
         ("It is <think>hm</think> four.", "it is four"),
         ("<think>\n\n</think>\n<answer>Four</answer>", "four"),
@@ -116,6 +117,7 @@ def test_what_only_looks_alike_is_left_alone(text):
     [
         ("Bees can count [1][2]. They also dance.", "bees can count they also dance"),
         ("They count [1, 3], [5] and dance[2-4].[6] So【4:0†source】 [^a]!", "they count and dance so"),
+        ("Studies [1]–[3] agree.", "studies agree"),
         ("It is old [[1]](https://a.org/b) and big [cite: 2, 3].", "it is old and big"),
         ("The fee is ~~forty~~ thirty now.", "the fee is thirty now"),
         ("It is ~~One. Two.\nThree.~~<del>four</del>five.", "it is five"),

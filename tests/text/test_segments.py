@@ -59,7 +59,14 @@ def test_text_without_marks_is_cut_before_a_conjunction():
 
 
 def test_lone_words_join_a_neighbour():
-    assert texts("Winter\n\nThe snow came early that year.\n\nEnd") == ["Winter. The snow came early that year. End."]
+    [segment] = divide("Winter\n\nThe snow came early that year.\n\nEnd")
+    assert spoken_text(segment.words) == "Winter.… The snow came early that year.… End."
+    assert [word.text for word in segment.words if word.line_pause] == ["Winter", "year"]
+
+
+def test_lines_stay_apart_for_a_voice_with_no_word_times():
+    found = segments.phoneme_segments(VOICE.sentences(Fragments("- tea\n- rice")), 1, False, line_mark=lambda: None)
+    assert [segment.pause for segment in found] == [segments.PARAGRAPH_PAUSE, segments.FINAL_PAUSE]
 
 
 def test_a_stream_starts_with_one_clause_and_grows_gradually():

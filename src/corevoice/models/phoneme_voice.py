@@ -66,7 +66,17 @@ class PhonemeVoice(Voice):
         self._has_durations = has_durations
 
     def segments(self, text: Fragments, speed: float, streaming: bool) -> Iterator[Segment]:
-        return phoneme_segments(self.sentences(text), speed, streaming, self._has_durations)
+        return phoneme_segments(self.sentences(text), speed, streaming, self._line_mark)
+
+    def _line_mark(self) -> str | None:
+        """The pause between two lines of one segment is put in afterwards, which takes word times and a gap.
+
+        After a full stop alone, Kokoro ran 3 of 10 pairs of short words together (under 20 dB down); after a full
+        stop and an ellipsis, none. Piper has no ellipsis, and leaves a gap without it.
+        """
+        if not self.has_word_times():
+            return None
+        return "…" if "…" in self.g2p("1…")[-1].after else ""
 
     def sentences(self, text: Fragments) -> Iterator[PhonemisedSentence]:
         for sentence in sentences(text):

@@ -35,6 +35,9 @@ _CLAUSE_OPENERS = frozenset(
 )
 _PHRASE_OPENERS = frozenset(["after", "as", "at", "before", "by", "for", "from", "in", "into", "on", "to", "with"])
 
+# Gives what is added to a line that shares its segment with the next, or None if no line may. It may load weights.
+LineMark = Callable[[], str | None]
+
 
 @dataclass(frozen=True)
 class Written:
@@ -81,14 +84,9 @@ def with_pauses_between(segments: Iterable[Segment], usual: float, after_paragra
 
 
 def phoneme_segments(
-    sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool, has_word_times: Callable[[], bool]
+    sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool, line_mark: LineMark
 ) -> Iterator[Segment]:
-    """A short line joins the next only if the voice has word times, by which the pause is put back between them."""
-
-    def can_join(first: Segment) -> bool:
-        return not first.is_fixed and (not first.ends_paragraph or has_word_times())
-
-    for segment in _divided(sentences, speed, streaming, can_join):
+    for segment in _divided(sentences, speed, streaming, line_mark):
         if segment.words:
             text, end = phoneme_text(segment.words), segment.words[-1].end
             yield replace(segment, text=text, end=end, pause=min(segment.pause, LONGEST_PAUSE))
@@ -100,11 +98,11 @@ def phoneme_segments(
 
 
 def _divided(
-    sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool, can_join: Callable[[Segment], bool]
+    sentences: Iterable[PhonemisedSentence], speed: float, streaming: bool, line_mark: LineMark
 ) -> Iterator[Segment]:
-    runs = _joined_forward(itertools.chain.from_iterable(_runs(sentence, speed) for sentence in sentences), can_join)
+    runs = _joined_forward(itertools.chain.from_iterable(_runs(sentence, speed) for sentence in sentences), line_mark)
     if not streaming:
-        runs = _joined_backward(runs, can_join)
+        runs = _joined_backward(runs, line_mark)
     size_so_far = 0
     for run in runs:
         while run.words:
@@ -172,16 +170,23 @@ def _fitted(word: Word) -> Iterator[Word]:
         yield replace(word, phonemes=word.phonemes[first : first + step], before=before, after=after)
 
 
-def _merged(first: Segment, second: Segment) -> Segment:
-    last = replace(first.words[-1], line_pause=first.pause if first.ends_paragraph else 0)
+def _can_join(first: Segment, line_mark: LineMark) -> bool:
+    return not first.is_fixed and (not first.ends_paragraph or line_mark() is not None)
+
+
+def _merged(first: Segment, second: Segment, line_mark: LineMark) -> Segment:
+    last = first.words[-1]
+    if first.ends_paragraph:
+        mark = line_mark() or ""
+        last = replace(last, after=last.after.removesuffix(mark) + mark, line_pause=first.pause)
     return replace(second, words=[*first.words[:-1], last, *second.words], written=first.written | second.written)
 
 
-def _joined_forward(runs: Iterable[Segment], can_join: Callable[[Segment], bool]) -> Iterator[Segment]:
+def _joined_forward(runs: Iterable[Segment], line_mark: LineMark) -> Iterator[Segment]:
     waiting = None
     for run in runs:
-        if waiting and run.words and can_join(waiting):
-            run = _merged(waiting, run)
+        if waiting and run.words and _can_join(waiting, line_mark):
+            run = _merged(waiting, run, line_mark)
         elif waiting:
             yield waiting
         waiting = run if run.size < SHORTEST and not run.is_fixed else None
@@ -191,12 +196,12 @@ def _joined_forward(runs: Iterable[Segment], can_join: Callable[[Segment], bool]
         yield waiting
 
 
-def _joined_backward(runs: Iterable[Segment], can_join: Callable[[Segment], bool]) -> Iterator[Segment]:
+def _joined_backward(runs: Iterable[Segment], line_mark: LineMark) -> Iterator[Segment]:
     """Joins a short last sentence to the one before. A stream cannot: it would have to hold every segment back."""
     previous = None
     for run in runs:
-        if previous and 0 < run.size < SHORTEST and can_join(previous):
-            run = _merged(previous, run)
+        if previous and 0 < run.size < SHORTEST and _can_join(previous, line_mark):
+            run = _merged(previous, run, line_mark)
         elif previous:
             yield previous
         previous = run

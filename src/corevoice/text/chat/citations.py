@@ -22,8 +22,9 @@ _TAG_OR_LINE_END = re.compile("[<\n]")
 
 # After these, the bracket is a part of the sentence: "in [1, 3]", "see [2]".
 _TAKE_A_NOUN = word_set(
-    """a an the is are was be in on at of to by from over into within and or than see cf like as with equals returns
-    return gives get becomes yields prints reference references ref source press option en dans sur entre em von auf"""
+    """a an the is are was be in on at of to by from over into within between and or than see cf like as with
+    equals returns return gives get becomes yields prints reference references ref source press option en dans sur
+    entre em von auf"""
 )
 _COLLECTIONS = re.compile(
     r"(?i)\b(?:inter[vw]all?[eos]{0,2}|rang[eo]s?|groups?|pairs?|domain|arrays?|lists?|vectors?|tuples?"
@@ -49,7 +50,7 @@ def citation_at(source: Source, index: int) -> Passage | None:
             break
         marks.append(mark[0])
         end = following = mark[1]
-        if source.at(following) == ",":
+        if source.at(following) in (",", "-", "–"):
             following += 1
         if source.at(following) == " ":
             following += 1

@@ -9,6 +9,7 @@ from corevoice.text.chat import latex
 from corevoice.text.chat.latex import Node
 from corevoice.text.chat.phrases import SIGNS, has_phrase, phrase
 from corevoice.text.normalize.english import numerals
+from corevoice.text.normalize.english.units import UNITS
 
 _LARGE_OPERATORS = frozenset("∑∏∫∬∭∮⋃⋂")
 _SUMS = frozenset("+−±∓")
@@ -152,7 +153,12 @@ class _Reader:
 
         text = re.sub(r"(?<!\\)\$([^$]+)\$", inner, written)
         text = re.sub(r"\\(?:[A-Za-z]+|[,;:! ])|[{}~]", " ", text).replace("\\", "").strip()
-        return _LETTER_A if self._is_english and text == "A" else text
+        if not self._is_english:
+            return text
+        above, slash, below = text.partition("/")
+        if slash and above and " " not in text and not (above in UNITS and below in UNITS) and text not in UNITS:
+            return f"{above} per {below}"  # a unit that the usual rules do not know
+        return _LETTER_A if text == "A" else text
 
     def _number(self, node: Node, before: Node | None, after: Node | None) -> str:
         """In English it is written out, so that "2m" is not a length. Before a unit it is left for the usual rules."""
@@ -179,6 +185,8 @@ class _Reader:
             if sign == ":":
                 return self._say("ratio") if before and after and before.kind == after.kind == "number" else ","
             return self._say("given" if within else "divides") if after else ""
+        if sign in ("∼", "≈") and before is None and self._has("roughly"):
+            return self._say("roughly")
         if sign == "∼" and after and _base(after).text.isupper() and self._has("distributed"):
             return self._say("distributed")
         if sign == "′" and _sign_of(after) == "′":
@@ -237,7 +245,7 @@ class _Reader:
         follows_fraction = before.kind == "command" and before.text.endswith("frac") and _is_operand(node)
         is_bracketed = _base(node).kind in ("brackets", "table") or _base(before).text == "()"
         is_differential = node.text == "d" and after is not None and _is_operand(after)
-        if is_fraction or (is_bracketed and _is_operand(node) and not is_differential):
+        if is_fraction or node.text == "sqrt" or (is_bracketed and _is_operand(node) and not is_differential):
             return self._say("×") + " "
         return ", " if follows_fraction else ""
 
@@ -264,6 +272,8 @@ class _Reader:
             return self._say("choose", self._closed(first), self._closed(node.children[1]))
         if name in latex.WITH_TWO_ARGUMENTS:  # something set above or below a sign
             return f"{self._all(node.children[1].children)}, {self._all(first.children)},"
+        if name == "not" and _only(first) in ("=", "\\in"):
+            return self._say("≠" if _only(first) == "=" else "∉")
         said = self._closed(first)
         if name == "sqrt":
             degree = node.children[1].children if len(node.children) > 1 else []
@@ -308,6 +318,10 @@ class _Reader:
             return f"{self._node(base)}, {self._all(below.children + above.children)},"
         if base.kind == "number" and not below.children and _only(above) in _ORDINAL_ENDINGS:
             return self._ordinal([base])
+        if base.text == "()" and base.kind == "brackets" and not _has_sum(base.children):
+            is_compound = len(base.children) > 1 or _only(base).endswith("frac")
+            said = self._say("quantity", self._all(base.children)) + "," if is_compound else self._all(base.children)
+            return self._with_scripts(said, base, below, above)
         is_space = base.text == "mathbb" and above.children  # "R n"
         return self._with_scripts(self._all(base.children if is_space else [base]), base, below, above)
 

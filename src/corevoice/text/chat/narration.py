@@ -8,7 +8,6 @@ from typing import NamedTuple
 from corevoice.reporting import log
 from corevoice.text.chat import code, verdicts
 from corevoice.text.chat.citations import citation_at, struck_at
-from corevoice.text.chat.formulas import fenced_formula, formula_at
 from corevoice.text.chat.phrases import language_of
 from corevoice.text.chat.reasoning import Reasoning, unopened_reasoning
 from corevoice.text.chat.source import Edit, Passage, Source, replaced
@@ -17,6 +16,8 @@ from corevoice.text.fragments import Text
 from corevoice.text.segments import Written
 
 _EVENT = re.compile(f"[\n$\\\\`~<|\\[【◁\ue200{verdicts.SIGNS}]")
+# Outside a table, a line end matters only if a table may start after it.
+_EVENT_IN_PROSE = re.compile(_EVENT.pattern + r"(?<!\n(?=[^ \t\r>|:-]))")
 _NOT_MARGIN = re.compile(r"[^ \t\r>]")
 
 
@@ -131,7 +132,7 @@ class _Scanner:
                 passage = self._table.line_at(index)
                 starts_line = False
             else:
-                index = source.find_arrived(_EVENT, index, source.arrived)
+                index = source.find_arrived(_EVENT if self._table.is_open else _EVENT_IN_PROSE, index, source.arrived)
                 yield from self._kept(source.spaces_before(index))
                 if index == source.arrived:
                     if not source.read_more():
@@ -169,6 +170,8 @@ class _Scanner:
                 return self._fenced(fence)
             return code.inline_code(source, index, self._language()) if event == "`" else struck_at(source, index)
         if event in "$\\":
+            from corevoice.text.chat.formulas import formula_at  # late, since prose has no need of it
+
             return formula_at(source, index, self._language()) or self._escape(index)
         if event in verdicts.SIGNS:
             return verdicts.verdict_at(source, index, self._language())
@@ -188,6 +191,8 @@ class _Scanner:
         elif code.holds_prose(source, fence):
             self._prose_fence = fence
         else:
+            from corevoice.text.chat.formulas import fenced_formula
+
             formula = fenced_formula(source, fence, self._language()) if fence.language == "math" else None
             return formula or code.code_block(source, fence, self._language())
         return Passage(fence.start, fence.end, [Edit(fence.start, fence.end, "\n")])

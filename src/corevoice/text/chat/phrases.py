@@ -42,6 +42,7 @@ _PHRASES = {
     quantity=the quantity {0}; interval=the interval from {0} to {1}; from to=from {0} to {1}; ranging=over {0};
     limit={0} as {1}; approaches=approaches; base=base {0}; such that=such that; given=given; divides=divides;
     distributed=is distributed as;
+    roughly=approximately;
     ratio=to; evaluated=, evaluated; ||=the absolute value of {0}; \|\|=the norm of {0}; \{\}=the set {0};
     \lfloor\rfloor=the floor of {0}; \lceil\rceil=the ceiling of {0}; vector=the vector {0}; not=not {0};
     matrix=the {1} by {2} matrix with rows: {0}; determinant=the determinant with rows: {0}; pmod=mod {0};

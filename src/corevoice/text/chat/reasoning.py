@@ -56,7 +56,7 @@ class Reasoning:
                 return None
             notice = f"All of the text is left out, as reasoning that no {closer} ends."
             return Passage(start, source.arrived, [Edit(start, source.arrived, "")], "reasoning", notice)
-        if (may_be_named and self._goes_on(end)) or (not starts_sentence and self._next_word(end) in _NOUNS):
+        if may_be_named and self._goes_on(end):
             return None
         return _left_out(start, end, "\n\n" if starts_sentence else " ")
 
@@ -70,10 +70,14 @@ class Reasoning:
                 self._never_closed.add(closer)
             elif opener and source.has(opener, index):
                 break
-            elif source.has(closer, index) and not (source.before(index) == "`" == source.at(end)):
+            elif source.has(closer, index) and not self._is_named(index, end):
                 return end
             index += 1
         return None
+
+    def _is_named(self, start: int, end: int) -> bool:
+        """Reasoning may itself speak of its closing tag."""
+        return self._source.before(start) == "`" == self._source.at(end) or self._next_word(end) in _NOUNS
 
     def _goes_on(self, index: int) -> bool:
         """Whether a sentence goes on here, as it does after a name."""

@@ -42,6 +42,10 @@ class Table:
         self._last_cell = ""  # of this row, of those that are not empty
         self.is_in_row = False
 
+    @property
+    def is_open(self) -> bool:
+        return self.is_in_row or bool(self._headings)
+
     def line_at(self, index: int) -> Passage | None:
         """Takes the first character of each line that is not a space."""
         source = self._source
