@@ -170,7 +170,8 @@ def test_the_user_is_told_what_is_left_out(caplog):
     ],
 )
 def test_a_first_sentence_waits_no_longer(text):
-    plain, through_narration = iter(text), iter(text)
+    tokens = re.findall(r"(?s) ?.", text)  # a model sends a space with what follows it
+    plain, through_narration = iter(tokens), iter(tokens)
     next(sentences(plain))
     next(sentences(Narration(through_narration, "en")))
     assert list(through_narration) == list(plain)

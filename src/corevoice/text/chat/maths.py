@@ -96,7 +96,7 @@ class _Reader:
 
     def items(self, nodes: Sequence[Node], within: str = "") -> list[str]:
         """`within` names the brackets around them, or "lim"."""
-        said = []
+        said: list[str] = []
         for place, node in enumerate(nodes):
             before = nodes[place - 1] if place else None
             after = nodes[place + 1] if place + 1 < len(nodes) else None

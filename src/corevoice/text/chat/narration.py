@@ -88,7 +88,7 @@ class Narration:
             else:
                 groups.append([word])
             previous = change
-        restored = {}
+        restored: dict[Written, Written] = {}
         for group in groups:
             restored |= dict.fromkeys(group, self._as_one_word(group, start))
         return {key: restored[word] for key, word in written.items()}
@@ -133,7 +133,9 @@ class _Scanner:
                 starts_line = False
             else:
                 index = source.find_arrived(_EVENT if self._table.is_open else _EVENT_IN_PROSE, index, source.arrived)
-                yield from self._kept(source.spaces_before(index))
+                # Spaces are held back where they may go with something silent.
+                keeps_spaces = source.between(index, index + 1) in ("$", "\\", "`")
+                yield from self._kept(index if keeps_spaces else source.spaces_before(index))
                 if index == source.arrived:
                     if not source.read_more():
                         break

@@ -137,7 +137,8 @@ _SYNONYMS = {"cmn": "zh", "yue": "zh"}
 
 
 def _read_signs() -> tuple[dict[str, str], dict[str, str]]:
-    signs, english = {}, {}
+    signs: dict[str, str] = {}
+    english = {}
     for entry in _SIGNS.split(";"):
         written, _, name = entry.rpartition(" = ")
         forms = written.split()
