@@ -134,6 +134,12 @@ def test_a_drop_capital_joins_its_word():
     assert spoken(data) == ["The keeper climbed the stair at dusk and lit the lamp, as she had always done before."]
 
 
+def test_a_paragraph_that_every_page_repeats_is_no_running_head():
+    [refrain] = prose(8, 1, 30, 30)
+    pages = [[text(60, 40, "The Keeper", 9), *page_of([refrain], 80)] for _ in range(5)]
+    assert spoken(pdf(*pages)) == [refrain] * 5
+
+
 def test_line_numbers_and_stamps_are_left_out():
     paragraphs = prose(6, 3)
     body = page_of(paragraphs)

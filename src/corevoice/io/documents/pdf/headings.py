@@ -81,7 +81,7 @@ def levels_by_type(
                 indices.remove(index)
                 by_type[kind._replace(depth=kind.depth + 2)].append(index)
 
-    levels = {}
+    levels: dict[int, int] = {}
     level = 1 if title is None else 2
     for _, indices in sorted(by_type.items()):
         heads_text = [index for index in indices if _heads_text(blocks, index)]

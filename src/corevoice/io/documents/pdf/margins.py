@@ -36,6 +36,7 @@ class _Row:
     place: float  # from the nearer edge, and negative from the bottom
     is_apart: bool  # from the next row towards the middle of the page
     is_far_apart: bool  # farther than paragraphs are
+    is_in_paragraph: bool  # it is prose, and so is the next row, which follows closely
     text: str
     wording: str
     offsets: set[int]  # of the numbers at its ends from the page's index
@@ -108,10 +109,11 @@ def _edge(page: Page, step: int) -> list[_Row]:
             usual = max(1.25 * min(inner.size, lines[0].size), min(steps[len(steps) // 2], 2.4 * inner.size))
             is_apart = abs(inner.baseline - baseline) > (1.2 * usual if len(steps) > 4 else 1.8 * lines[0].size)
             is_far_apart = abs(inner.baseline - baseline) > 2.2 * usual
+        is_in_paragraph = not is_apart and lines[0].is_prose and every[index + 1][0].is_prose
         text = " ".join(line.text for line in lines)
         ends = [word for line in lines for word in re.findall(r"^\W{0,3}\d{1,5}\b|\b\d{1,5}\W{0,3}$", line.text)]
         offsets = {int(re.sub(r"\D", "", number)) - page.index for number in ends}
-        found.append(_Row(page, lines, place, is_apart, is_far_apart, text, wording(text), offsets))
+        found.append(_Row(page, lines, place, is_apart, is_far_apart, is_in_paragraph, text, wording(text), offsets))
     return found
 
 
@@ -134,7 +136,7 @@ def _is_furniture(row: _Row, near: Sequence[_Row], pages: Sequence[Page], body_s
         return True
     if _LONE_NUMBER.fullmatch(row.text):
         is_chapter_number = row.place > 0 and not row.recurs and not _is_outside_text(row, pages)
-        is_counted = sum(bool(row.offsets & other.offsets) for other in near) >= 3
+        is_counted = sum(bool(row.offsets & other.offsets) for other in near) >= 3 and row.size < 1.7 * body_size
         return is_counted or (row.size < 1.3 * body_size and not is_chapter_number)
     if row.text.startswith(RAISED) or CAPTION.match(row.text):
         return False
@@ -142,6 +144,8 @@ def _is_furniture(row: _Row, near: Sequence[_Row], pages: Sequence[Page], body_s
     if row.size > 1.2 * body_size:
         return row.page.index > 0 and sum(other.text == row.text for other in level) >= 3
     is_sentence = is_same_size(row.size, body_size) and len(row.lines) == 1 and row.lines[0].is_finished
+    if row.is_in_paragraph and is_same_size(row.size, body_size):
+        return False
     if is_sentence and not row.is_far_apart and not _IMPRINT.search(row.text):
         return False
     if row.recurs:
