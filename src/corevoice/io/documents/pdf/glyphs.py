@@ -19,7 +19,6 @@ SLANTED = -1  # the turn of text that is neither level nor upright, such as a wa
 
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|cmb10|sfbx|sfsx|cmssbx|[-.]bd?$|TB$")
 _SUPERIORS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_BOLD_WEIGHT = 600
 _DINGBATS = re.compile(r"(?i)wingding|webding|dingbat|ornament")  # their pictures have the codes of letters
 _ACCENTS = dict(
     zip(
@@ -134,7 +133,7 @@ class _Styles:
         name = self._name.value.decode("latin-1").rpartition("+")[2]
         font = pdfium.FPDFTextObj_GetFont(drawn) if size < 2 or not name else None
         bitmap_font = ctypes.addressof(font.contents) if font else 0
-        is_bold = bool(_BOLD.search(name)) or pdfium.FPDFText_GetFontWeight(self._text_page, index) >= _BOLD_WEIGHT
+        is_bold = bool(_BOLD.search(name))  # the weight that PDFium gives is that of bold for many a text font
         is_dingbat = bool(_DINGBATS.search(name))
         return Style(max(size, 1.0), turn, is_bold, name, is_dingbat, self._is_artifact(drawn), bitmap_font)
 

@@ -101,7 +101,7 @@ def _title_and_byline(paragraphs: Sequence[Paragraph], blocks: Sequence[Block], 
         if line.page > page or _UNNUMBERED.fullmatch(blocks[index].text) or len(blocks[index].text) > _LONGEST:
             return range(index)
         is_used = any(abs(other.size - line.size) < 0.2 and other.is_bold == line.is_bold for other in later)
-        is_above_text = len(below) > _LONGEST or is_finished(below)
+        is_above_text = len(below) > _LONGEST or (is_finished(below) and len(below) > 20)
         if _is_named(blocks[index].text) or (is_above_text and (is_used or not later)):
             return range(index)
     return range(title + 1)

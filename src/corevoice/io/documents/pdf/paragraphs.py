@@ -208,9 +208,9 @@ def _continuation(paragraph: Paragraph, parts: Sequence[Paragraph], index: int, 
     if last.furniture or CELL_BREAK in last.text or not (last.is_prose or len(paragraph.lines) > 1):
         return None
     between: list[Paragraph] = []
-    for later in range(index + 1, min(index + _MOST_INTERRUPTIONS, len(parts))):
+    for later in range(index + 1, len(parts)):
         part = parts[later]
-        if part.first.page > last.page + _MOST_PAGES_OF_FIGURES + 1:
+        if part.first.page > last.page + _MOST_PAGES_OF_FIGURES + 1 or len(between) > _MOST_INTERRUPTIONS:
             return None
         if last.note and part.first.note == last.note:
             return None if last.is_finished else later

@@ -117,13 +117,19 @@ def _pages_named(numbers: Sequence[int]) -> str:
     return ("pages " if len(numbers) > 1 else "page ") + ", ".join(ranges)
 
 
+def _with_commas(line: Line) -> str:
+    """Between the cells of a table, in place of gaps and of the dots that lead across them."""
+    text = line.text if line.furniture else re.sub(r" ?(?:\. ?){6,}+\t?(?=.)", CELL_BREAK, line.text)
+    return re.sub(f"(?<![,;:]){CELL_BREAK}", ", ", text)
+
+
 def _with_blocks(paragraphs: Sequence[Paragraph], lines: Sequence[Line]) -> tuple[list[Paragraph], list[Block]]:
     """The blocks, and beside each the paragraph that it was made of."""
     joiner = LineJoiner([line.plain for line in lines if not line.furniture and not line.note])
     sources, blocks = [], []
     for paragraph in paragraphs:
         first = paragraph.first
-        texts = [re.sub(f"(?<![,;:]){CELL_BREAK}", ", ", line.text) for line in paragraph.lines]
+        texts = [_with_commas(line) for line in paragraph.lines]
         text, marks = without_marks(joiner.join(texts).lstrip(BULLETS + ", "))
         if first.initial:
             sources.append(paragraph)
