@@ -52,6 +52,10 @@ It rained.[^1]
 """
 
 
+def test_a_piped_chat_reply_is_markdown():
+    assert paragraphs("<think>\nLet me see.\n</think>\n\nIt is Lisbon.", "standard input") == ["It is Lisbon."]
+
+
 def test_markdown_book():
     first = "Tides\n\nThe *first* day\n\nSay [Mara](/mˈɑɹə/) [pause:1.5s] and see the chart.\n\nNoon\n\n"
     first += "```sh\n## not a heading\n```"

@@ -77,6 +77,8 @@ def _settings(
     max_stall: Annotated[
         float, Option(metavar="SECONDS", help="That a client may stop sending or reading for.")
     ] = _LIMITS.stall_seconds,
+    max_books: Annotated[int, Option(min=0, metavar="N", help="That the studio keeps.")] = _LIMITS.books,
+    max_books_disk: Annotated[float, Option(metavar="GB", help="For all of them.")] = _LIMITS.books_bytes / 1e9,
     verbose: Verbose = False,
 ) -> Settings:
     return Settings(
@@ -115,6 +117,8 @@ def _settings(
             reference_seconds=within("--max-reference", max_reference, 1, 1e9),
             waiting=max_waiting,
             stall_seconds=within("--max-stall", max_stall, 0.1, 1e9),
+            books=max_books,
+            books_bytes=round(1e9 * within("--max-books-disk", max_books_disk, 0, 1e9)),
         ),
     )
 

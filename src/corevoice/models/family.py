@@ -28,7 +28,8 @@ class Family:
     - `match_files(name, listing, on_disk)` picks the files of one model from a folder's or a repository's listing;
     - `Model` is a `TTSModel` or an `ASRModel`;
     - `write_synthetic(name, folder)`, if it has one, writes a checkpoint of random weights for `bench`;
-    - `open_graph(source, runtime, **options)`, if it has one, runs a user's ONNX file as it is, for `audit`.
+    - `open_graph(source, runtime, **options)`, if it has one, runs a user's ONNX file as it is, for `audit`;
+    - `sources_to_load` and `sources_to_speak`, if it has them, name what it would download besides its entry.
     """
 
     name: str  # of its folder
@@ -36,6 +37,9 @@ class Family:
     task: Task
     entries: Sequence[Entry]  # its models in the catalogue
     parts: Sequence[Entry] = ()  # downloads that come with those, and are no models by themselves
+    # The sizes of downloads, by name. A model's includes the parts that `models pull` fetches with it.
+    download_mb: Mapping[str, int] = field(default_factory=dict)
+    estimated_mb: Mapping[str, int] = field(default_factory=dict)  # the number of weights times the bytes of each
     aliases: Mapping[str, str] = field(default_factory=dict)  # further names of entries
     refusals: Mapping[str, str] = field(default_factory=dict)  # why each of these published models is not run
     model_type: str | None = None  # in config.json, if its checkpoints are laid out as transformers saves them

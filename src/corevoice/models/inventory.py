@@ -10,15 +10,11 @@ from corevoice.store.prepared import prepared_files
 from corevoice.store.sources import stored_entries
 from corevoice.store.tensor_file import Damaged, TensorFile
 
-# Of the models that are fetched without being asked for by name, so that their size can be told beforehand.
-DOWNLOAD_MB = {
-    "parakeet-tdt-0.6b-v3": 2510,
-    "whisper-tiny": 154,
-    "whisper-base": 293,
-    "whisper-small": 970,
-    "en_US-ljspeech-medium": 64,
-    "kokoro": 354,
-}
+DOWNLOAD_MB = dict(speakers.DOWNLOAD_MB)
+ESTIMATED_MB: dict[str, int] = {}
+for _family in catalogue.FAMILIES.values():
+    DOWNLOAD_MB |= _family.download_mb
+    ESTIMATED_MB |= _family.estimated_mb
 
 
 class Item(NamedTuple):
@@ -52,7 +48,7 @@ def inventory() -> list[Item]:
 
 
 def download_of(name: str) -> int:
-    """The bytes that the first use of such a model would fetch. Zero for any other."""
+    """The bytes that the first use of a model would fetch. Zero if its size has not been measured."""
     stored = models_on_disk()
     return 10**6 * sum(DOWNLOAD_MB.get(member, 0) for member in catalogue.members_of(name) if member not in stored)
 

@@ -23,9 +23,10 @@ from corevoice.store.prepared import prepared_weights
 from corevoice.store.sources import Entry, Source, stored_entry
 from corevoice.store.tensor_file import Tensor
 
-__all__ = ["ENTRIES", "FRAME", "POWERSET", "REACH", "SpeakerModels"]
+__all__ = ["DOWNLOAD_MB", "ENTRIES", "FRAME", "POWERSET", "REACH", "SpeakerModels"]
 
 ENTRIES = (pyannote.ENTRY, campplus.ENTRY)
+DOWNLOAD_MB = {pyannote.ENTRY.name: 6, campplus.ENTRY.name: 29}
 
 _RECIPE = 2
 _CHECKPOINT = re.compile(r"campplus[^/]*\.(?:pt|bin)")

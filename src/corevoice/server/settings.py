@@ -20,6 +20,8 @@ class Limits:
     reference_seconds: float = 300
     waiting: int = 64  # requests, besides the one that is computing
     stall_seconds: float = 300  # that a client may go without sending or reading, in the middle of a request
+    books: int = 50  # that the studio keeps
+    books_bytes: int = 20_000_000_000  # of all of them together
 
     @property
     def body_bytes(self) -> int:

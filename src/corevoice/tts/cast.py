@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from corevoice.errors import InputError
 from corevoice.models.tts import Voice
 from corevoice.reporting import warn_once
+from corevoice.text.chat.narration import narrated
 from corevoice.text.fragments import Fragments
 from corevoice.text.segments import COMMA_PAUSE, PARAGRAPH_PAUSE, SENTENCE_PAUSE
 from corevoice.tts.options import FASTEST, SLOWEST, SynthesisOptions
@@ -41,7 +42,8 @@ class Cast:
         """Those that the tags of `text` name. It refuses a name that is no voice."""
         if not self._options.voice_tags or not VOICE_TAG.search(text):
             return []
-        names = dict.fromkeys(piece.role.voice for piece in tagged_pieces([text], self._is_voice))
+        spoken = narrated(text, self.narrator.language)
+        names = dict.fromkeys(piece.role.voice for piece in tagged_pieces([spoken], self._is_voice))
         return [self._voice(name) for name in names if name is not None]
 
     def runs(self, text: Fragments) -> Iterator[Run]:

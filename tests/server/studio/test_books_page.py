@@ -2,8 +2,10 @@
 
 import io
 import json
+import shutil
 import threading
 import zipfile
+from pathlib import Path
 
 import av
 import numpy as np
@@ -13,7 +15,7 @@ from playwright.sync_api import expect
 from serving import PATIENCE, serving, wait_until
 
 from corevoice.server.settings import Limits
-from corevoice.server.studio import audiobooks, shelf
+from corevoice.server.studio import audiobooks
 from corevoice.store.home import home
 
 PIPER, OTHER_PIPER = "en_US-ljspeech-medium", "en_US-john-medium"
@@ -219,17 +221,25 @@ def test_a_restarted_server_goes_on_from_the_finished_chapters(studio, spoken):
     assert spoken.count("The wind rose.") == 1
 
 
-def test_a_book_keeps_within_the_limits(studio, monkeypatch):
+def test_a_book_keeps_within_the_limits(studio):
     with serving(limits=Limits(audio_seconds=5, upload_bytes=5000)) as server:
         too_large = refusal(server.http.post("/studio/api/books", files={"file": b"word " * 2000}))
         assert "over the limit" in too_large and "--" not in too_large
         assert "in one piece" in refusal(server.http.post(f"{add(server, b'word ' * 100)}/run"))
         assert "over the limit of 5 s" in made(server, add(server, b"[pause:9s] Now."))["problem"]
     path = add(studio)
-    monkeypatch.setattr(shelf, "MOST_BYTES", 20_000)
-    assert "Remove a book" in refusal(studio.http.post(f"{path}/run"))
-    monkeypatch.setattr(shelf, "MOST_BOOKS", 3)
-    assert "at most 3 books" in refusal(studio.http.post("/studio/api/books", files={"file": SCRIPT}))
+    with serving(limits=Limits(books=3, books_bytes=20_000)) as server:
+        assert "Remove a book" in refusal(server.http.post(f"{path}/run"))
+        assert "at most 3 books" in refusal(server.http.post("/studio/api/books", files={"file": SCRIPT}))
+
+
+def test_a_book_in_format_1_opens_with_its_edit_and_its_audiobook(studio):
+    shutil.copytree(Path(__file__).with_name("book-1"), home() / "studio/books" / ("a" * 32))
+    path = f"/studio/api/books/{'a' * 32}"
+    text = studio.http.get(f"{path}/text").text
+    assert text.startswith("[title: The Sea]") and "Rain." in text and "Look" not in text
+    with av.open(io.BytesIO(studio.http.get(f"{path}/audiobook").content)) as container:
+        assert [chapter["metadata"]["title"] for chapter in container.chapters()] == ["One"]
 
 
 def test_a_title_stays_text_in_a_header(studio):

@@ -27,6 +27,7 @@ from corevoice.models.asr import ASRModel
 from corevoice.models.base import BaseModel
 from corevoice.models.tts import TTSModel
 from corevoice.reporting import Progress, no_progress
+from corevoice.text.chat.narration import narrated
 from corevoice.text.fragments import Fragments
 from corevoice.text.language_names import language_code
 from corevoice.text.words import Word
@@ -58,6 +59,7 @@ class Generation(NamedTuple):
 
 def generate(pipeline: Pipeline, text: str) -> Generation:
     voice = pipeline.voice
+    text = narrated(text, voice.language)
     segments = [segment for segment in voice.segments(Fragments(text), 1.0, streaming=False) if segment.text]
     words: list[Word] = []
     for segment in segments:

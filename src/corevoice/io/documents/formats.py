@@ -20,6 +20,11 @@ _HTML_FRAGMENT = (
 _HTML_TAG = r"<[A-Za-z!/]|&#?\w+;"
 _MARKDOWN_OPENING = r"\s*(?:#{1,6} +\S|(?:---|\+\+\+) *\n(?:.*\n){0,30}?(?i:title|author) *[:=])"
 _MARKDOWN_SIGN = r"(?m)(?<=\n\n)#{1,6} +\S|^```|^\[[^\]\n]{1,80}\]: +(?:https?:|[/#])|\]\(https?:|^<!--"
+# A block of reasoning, the rule under a table's headings, or a fence.
+_CHAT_REPLY = (
+    r"(?im)\A\s*<(?:think|thinking|reasoning|details type=.reasoning.[^<>]*)>"
+    r"|^\|(?: *:?-{3,}:? *\|){2,} *$|^ {0,8}```\w+$"
+)
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a .docx file with a password
 
@@ -83,4 +88,4 @@ def text_format(text: str, suffix: str) -> Literal["html", "markdown", "plain"]:
 
 def _looks_like_markdown(head: str) -> bool:
     signs = list(islice(re.finditer(_MARKDOWN_SIGN, head), 2))
-    return bool(re.match(_MARKDOWN_OPENING, head)) or len(signs) == 2
+    return bool(re.match(_MARKDOWN_OPENING, head) or re.search(_CHAT_REPLY, head)) or len(signs) == 2

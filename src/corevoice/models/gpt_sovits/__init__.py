@@ -61,4 +61,14 @@ FAMILY = Family(
     load_options=LoadOptions,
     options=Options,
     clones=True,
+    estimated_mb={
+        "gpt-sovits-v1": 450,
+        "gpt-sovits-v2": 450,
+        "gpt-sovits-v2pro": 700,
+        "gpt-sovits-v2proplus": 750,
+        "gpt-sovits-hubert": 190,
+        "gpt-sovits-sv": 210,
+        "gpt-sovits-bert": 690,
+        "gpt-sovits-g2pw": 600,
+    },
 )

@@ -8,6 +8,7 @@ from corevoice.models.base import Runtime
 from corevoice.models.gpt_sovits import FAMILY
 from corevoice.models.gpt_sovits.assets import Assets, match_files
 from corevoice.models.gpt_sovits.conditioning import from_recordings, recordings
+from corevoice.models.gpt_sovits.downloads import sources_to_load, sources_to_speak
 from corevoice.models.gpt_sovits.network import Network
 from corevoice.models.gpt_sovits.options import LoadOptions, Options
 from corevoice.models.gpt_sovits.synthetic import write_synthetic
@@ -21,7 +22,7 @@ from corevoice.store.sources import Source
 from corevoice.store.voices import SavedVoice
 from corevoice.text.lexicon import UserLexicon
 
-__all__ = ["Model", "match_files", "write_synthetic"]
+__all__ = ["Model", "match_files", "sources_to_load", "sources_to_speak", "write_synthetic"]
 
 _OF_A_REFERENCE = (
     "aux_references",

@@ -88,4 +88,5 @@ FAMILY = Family(
     load_options=LoadOptions,
     options=Options,
     voices=Voices(PUBLISHED, DEFAULT_VOICE, r"(?i)[a-z][fm]_", _FOR_OPENAI_VOICES),
+    download_mb={"kokoro": 354},
 )

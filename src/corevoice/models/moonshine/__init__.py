@@ -18,4 +18,11 @@ _ENTRIES = [
     _entry("moonshine-base", "7a73d8d55ac0ba2ef3ae761593f6784b51f96dcf"),
 ]
 
-FAMILY = Family("moonshine", "Moonshine", "asr", _ENTRIES, model_type="moonshine")
+FAMILY = Family(
+    "moonshine",
+    "Moonshine",
+    "asr",
+    _ENTRIES,
+    model_type="moonshine",
+    estimated_mb={"moonshine-tiny": 110, "moonshine-base": 250},
+)

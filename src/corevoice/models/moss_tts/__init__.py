@@ -38,4 +38,5 @@ FAMILY = Family(
     load_options=LoadOptions,
     options=Options,
     clones=True,
+    estimated_mb={"moss-tts": 24000, "moss-tts-1.0": 24000, "moss-audio-tokenizer": 7100},
 )

@@ -23,4 +23,12 @@ _V3 = Entry(
     "Recognises 25 European languages; 0.6B",
 )
 
-FAMILY = Family("parakeet", "Parakeet", "asr", [_V3], aliases={"parakeet": _V3.name}, model_type="parakeet_tdt")
+FAMILY = Family(
+    "parakeet",
+    "Parakeet",
+    "asr",
+    [_V3],
+    aliases={"parakeet": _V3.name},
+    model_type="parakeet_tdt",
+    download_mb={"parakeet-tdt-0.6b-v3": 2510},
+)

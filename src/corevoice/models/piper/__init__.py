@@ -72,4 +72,5 @@ FAMILY = Family(
     layout="a Piper voice's .onnx file with its .onnx.json beside it",
     options=Options,
     voice_entry=voice_entry,
+    download_mb={"en_US-ljspeech-medium": 64, "en_US-john-medium": 64, "en_GB-cori-high": 115},
 )

@@ -24,4 +24,11 @@ _ENTRIES = [
     ),
 ]
 
-FAMILY = Family("qwen3_asr", "Qwen3-ASR", "asr", _ENTRIES, model_type="qwen3_asr")
+FAMILY = Family(
+    "qwen3_asr",
+    "Qwen3-ASR",
+    "asr",
+    _ENTRIES,
+    model_type="qwen3_asr",
+    estimated_mb={"qwen3-asr-0.6b": 1900, "qwen3-asr-1.7b": 4700},
+)

@@ -69,4 +69,15 @@ FAMILY = Family(
     _ENTRIES,
     aliases={"whisper-turbo": "whisper-large-v3-turbo", "whisper-large": "whisper-large-v3"},
     model_type="whisper",
+    download_mb={"whisper-tiny": 154, "whisper-base": 293, "whisper-small": 970},
+    estimated_mb={
+        "whisper-medium": 3100,
+        "whisper-large-v2": 6200,
+        "whisper-large-v3": 3100,
+        "whisper-large-v3-turbo": 1600,
+        "whisper-tiny.en": 150,
+        "whisper-base.en": 290,
+        "whisper-small.en": 970,
+        "whisper-medium.en": 3100,
+    },
 )

@@ -14,6 +14,7 @@ from corevoice.server import scheduler, tts_jobs
 from corevoice.server.limits import check_length
 from corevoice.server.service import Service
 from corevoice.store.torch_writer import tensor_archive
+from corevoice.text.chat.narration import narrated
 from corevoice.text.fragments import NothingToSay
 from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
 from corevoice.text.sentences import sentences
@@ -38,7 +39,7 @@ def router(service: Service) -> APIRouter:
             tts_jobs.expect_text(len(request.text))
             frontend = KokoroFrontend(request.language, service.lexicon)
             parts = []
-            for sentence in sentences([request.text]):
+            for sentence in sentences([narrated(request.text, frontend.language)]):
                 parts.append(phoneme_text(frontend.words(sentence.text)))
                 scheduler.give_way()
             return " ".join(filter(None, parts))

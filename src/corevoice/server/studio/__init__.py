@@ -34,7 +34,7 @@ def plugin(service: Service) -> Plugin:
     api = APIRouter(prefix=_API, include_in_schema=False, route_class=forms)
     files = StaticFiles(Path(__file__).with_name("static"))
     tasks = Tasks(service.settings.threads)
-    shelf = Shelf()
+    shelf = Shelf(service.settings.limits)
     audiobooks = Audiobooks(service, shelf)
 
     @pages.get("/")

@@ -17,7 +17,7 @@ from corevoice.io.documents.document import LARGEST_COVER
 from corevoice.io.documents.script import script_of
 from corevoice.server.errors import Busy, NotFound, TooLarge
 from corevoice.server.studio.audiobooks import Audiobooks
-from corevoice.server.studio.shelf import MOST_BOOKS, MOST_BYTES, Book, Choices, Shelf, Unreadable, bytes_in, one_line
+from corevoice.server.studio.shelf import Book, Choices, Shelf, Unreadable, bytes_in, one_line
 from corevoice.store.resources import in_units
 
 UPLOADS = ("books", "books/{id}/cover", "books/{id}/chapters/{number}")
@@ -94,7 +94,7 @@ def add_routes(router: APIRouter, shelf: Shelf, audiobooks: Audiobooks) -> None:
                 facts = {"id": book.id, "title": "A book", "added": 0, "problem": str(error), "is_unreadable": True}
             listed.append(facts | {"bytes": bytes_in(book.folder)})
         listed.sort(key=lambda facts: -facts["added"])
-        return {"books": listed, "most_books": MOST_BOOKS, "most_bytes": MOST_BYTES}
+        return {"books": listed, "most_books": shelf.limits.books, "most_bytes": shelf.limits.books_bytes}
 
     @router.post("/books")
     def add(file: UploadFile) -> dict[str, Any]:

@@ -30,6 +30,7 @@ from corevoice.io.documents import MAX_CHARACTERS, Chapter, Document, Metadata, 
 from corevoice.io.documents.chapters import NOT_CHOSEN
 from corevoice.io.files import atomic_write, writing
 from corevoice.server.errors import NotFound, TooLarge
+from corevoice.server.settings import Limits
 from corevoice.server.studio.forms import Sent
 from corevoice.store.home import home
 from corevoice.store.resources import free_disk, in_units
@@ -37,8 +38,6 @@ from corevoice.tts.contents import contents_of, omissions
 from corevoice.tts.options import FASTEST, SLOWEST
 
 FORMAT_VERSION = 1
-MOST_BOOKS = 50
-MOST_BYTES = 20_000_000_000  # of all the books together
 
 _ID = re.compile(r"[0-9a-f]{32}")
 _LONGEST_NAME = 300  # characters of a title, an author or a file's name
@@ -266,6 +265,9 @@ class Book:
 
 
 class Shelf:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+
     @property
     def folder(self) -> Path:
         return home() / "studio" / "books"
@@ -280,8 +282,8 @@ class Shelf:
 
     def add(self, file: BinaryIO, name: str) -> Book:
         """It appears whole or not at all. Only one may be added at a time."""
-        if len(self.books()) >= MOST_BOOKS:
-            raise TooLarge(f"The studio keeps at most {MOST_BOOKS} books. Remove one first.")
+        if len(self.books()) >= self.limits.books:
+            raise TooLarge(f"The studio keeps at most {self.limits.books} books. Remove one first.")
         self.check_room(file.seek(0, 2))
         file.seek(0)
         incoming = self.folder / "incoming"
@@ -299,10 +301,10 @@ class Shelf:
 
     def check_room(self, needed: float) -> None:
         taken = bytes_in(self.folder)
-        if taken + needed > MOST_BYTES:
+        if taken + needed > self.limits.books_bytes:
             raise TooLarge(
                 f"This needs about {in_units(needed)}, and the books already take {in_units(taken)} of the "
-                f"{in_units(MOST_BYTES)} that the studio may keep. Remove a book, or tick fewer chapters."
+                f"{in_units(self.limits.books_bytes)} that the studio may keep. Remove a book, or tick fewer chapters."
             )
         free = free_disk(self.folder)
         if needed > free:

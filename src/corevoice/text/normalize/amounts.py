@@ -30,7 +30,7 @@ from corevoice.text.normalize.numbers import (
 )
 from corevoice.text.words import word_set
 
-__all__ = ["CURRENCY_SIGNS", "any_of", "name_currencies", "say_amounts", "say_currency_signs"]
+__all__ = ["CURRENCY_SIGNS", "name_currencies", "say_amounts", "say_currency_signs"]
 
 CURRENCY_SIGNS = {
     "$": "USD", "US$": "USD", "U$S": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "R$": "BRL", "₽": "RUB",

@@ -12,7 +12,8 @@ from corevoice.text.g2p import scripts
 from corevoice.text.g2p.espeak_clauses import skip_sign
 from corevoice.text.g2p.foreign import pronounce_foreign
 from corevoice.text.g2p.kana import kana_phonemes, open_jtalk_lock
-from corevoice.text.normalize.amounts import any_of, name_currencies
+from corevoice.text.normalize.amounts import name_currencies
+from corevoice.text.normalize.context import any_of
 from corevoice.text.normalize.signs import MEANINGFUL, MINUS, mark_powers, sign_name
 from corevoice.text.words import Word
 

@@ -4,8 +4,9 @@ import re
 import unicodedata
 
 from corevoice.text.aligned_text import AlignedText
-from corevoice.text.normalize.amounts import any_of, name_currencies
+from corevoice.text.normalize.amounts import name_currencies
 from corevoice.text.normalize.chinese_numerals import DIGITS, whole_number
+from corevoice.text.normalize.context import any_of
 from corevoice.text.normalize.signs import MEANINGFUL, sign_name
 
 _NUMBER = r"(?<![\d.])\d+(?:\.\d+)?"
