@@ -1,23 +1,19 @@
 import json
 import re
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
+from heteronym_cases import DATA, labelled_sentences
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from corevoice.errors import Error
 from corevoice.text.g2p import english
-from corevoice.text.g2p.english import grammar, heteronyms, lexicon, word_classes
-from corevoice.text.g2p.english.stress import VOWELS
+from corevoice.text.g2p.english import classifier, context_model, grammar, heteronyms, weights, word_classes
+from corevoice.text.g2p.english.lexicon import USUAL
+from corevoice.text.g2p.phoneme_set import SYMBOL_IDS
 from corevoice.text.normalize.english import normalised_words
-
-DATA = Path(__file__).with_name("data")
-PATTERNS = {
-    "1": f"^[^{VOWELS}ᵊ]*ˈ",
-    "2": f"[{VOWELS}ᵊ].*ˈ",
-    "s": "s(ᵻz|t)?$",
-    "z": "(?<!ᵻ)z(ᵻz|d)?$",
-    "ate": "Ats?$",
-    "it": "[əɪᵻ]ts?$",
-}
 
 
 def phonemes_at(text, offset, british=False):
@@ -26,20 +22,27 @@ def phonemes_at(text, offset, british=False):
     return next(word.phonemes for word in words if word.start <= offset < word.end)
 
 
-def marked(text, british=False):
-    return phonemes_at(text.replace("*", ""), text.index("*"), british)
+def is_read_right(case):
+    return bool(re.search(case.pattern, phonemes_at(case.text, case.offset)))
 
 
-def labelled_sentences():
-    for line in (DATA / "heteronym_sentences.txt").read_text("utf-8").splitlines():
-        if line and not line.startswith("#"):
-            marks = [pytest.mark.xfail(strict=True, reason="still misread")] if line.startswith("!") else []
-            yield pytest.param(*line.removeprefix("!").split(" ", 1), marks=marks, id=line)
+def class_at_gap(text):
+    words = normalised_words(text)
+    texts = [word.text for word in words]
+    tokens = context_model.tokenise(words, texts, [""] * len(words))
+    scores = context_model.class_scores(tokens.padded, tokens.places[texts.index("gap")])
+    return max(scores, key=scores.get)
 
 
-@pytest.mark.parametrize(("wanted", "text"), list(labelled_sentences()))
-def test_the_pronunciation_follows_the_sentence(wanted, text):
-    assert re.search(PATTERNS.get(wanted, wanted), marked(text))
+@pytest.mark.parametrize("case", list(labelled_sentences("heteronym_sentences.txt")), ids=lambda case: case.text)
+def test_the_pronunciation_follows_the_sentence(case):
+    assert is_read_right(case)
+
+
+def test_dialogue_that_the_classifier_was_not_trained_on():
+    cases = list(labelled_sentences("heteronym_dialogue.txt"))
+    misread = [case.text for case in cases if not is_read_right(case)]
+    assert len(misread) <= 0.05 * len(cases), misread
 
 
 @pytest.mark.parametrize("british", [False, True])
@@ -69,7 +72,7 @@ def test_a_users_pronunciation_is_not_chosen_again():
 @pytest.mark.parametrize("british", [False, True])
 def test_every_cued_sense_has_a_pronunciation(british):
     for word, cued in heteronyms._senses().items():
-        readings = lexicon.entry(word, british)
+        readings = heteronyms.readings(word, british)
         assert len(readings) > 1, word
         # A part of speech with no reading of its own means the usual one.
         assert {sense.label for sense in cued} <= {*readings, "noun", "verb", "adjective"}, word
@@ -89,3 +92,74 @@ def test_the_grammar_knows_every_listed_tag_and_frame():
                     pending.append(target)
     assert used == tags
     assert set(frames.values()) <= grammar._FRAMES.keys()
+
+
+@pytest.mark.parametrize("british", [False, True])
+def test_every_classified_reading_has_a_sound_of_its_own(british):
+    foreign = set("OæɾᵻT" if british else "Qaɒː")
+    assert len(heteronyms.classified_labels()) == 162
+    for word, labels in heteronyms.classified_labels().items():
+        for text in (word, word.title(), word.upper()):
+            readings = heteronyms.readings(text, british)
+            sounds = {readings.get(label, readings[USUAL]) for label in labels}
+            # A hanging mobile is an ordinary "mobile" in Britain.
+            assert len(sounds) == len(labels) - (british and word == "mobile"), text
+            assert set("".join(sounds)) <= SYMBOL_IDS.keys() - foreign, text
+
+
+def test_the_weights_were_trained_for_the_listed_readings():
+    wanted = set()
+    for word, labels in heteronyms.classified_labels().items():
+        for label in labels[1:]:
+            wanted.update(classifier.table_names(word, label))
+    assert classifier._tables().keys() == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("They didn't gap the offer.", "base"),
+        ("The gap of the river is wide.", "noun"),
+        ("Many gap were sold.", "plural"),
+        ("It is a very gap house.", "adjective"),
+        ("The bridge has been gap by the council.", "participle"),
+    ],
+)
+def test_the_context_model_tells_what_fits_a_gap(text, wanted):
+    assert class_at_gap(text) == wanted
+
+
+NEIGHBOURS = "the to I n't 's ' - , . ? ( ) “ ” — USB 42 é 東京 [a](/ə/)"
+PIECES = [*heteronyms.classified_labels(), *NEIGHBOURS.split()]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", " ", "-", ""])), max_size=12), st.booleans())
+def test_a_homograph_among_any_neighbours_gets_one_of_its_readings(pieces, british):
+    words = normalised_words("".join(piece + gap for piece, gap in pieces), british)
+    texts = [word.text for word in words]
+    chosen = heteronyms.chosen_pronunciations(words, texts, british)
+    for index, word in enumerate(words):
+        if word.text in heteronyms.classified_labels() and not word.phonemes:
+            assert chosen[index] in heteronyms.readings(word.text, british).values()
+
+
+def test_the_classifier_is_loaded_only_for_a_homograph():
+    script = (
+        "import sys; from corevoice.text.g2p import english;"
+        "from corevoice.text.normalize.english import normalised_words;"
+        "english.pronounce(normalised_words('Good morning.'), False); print('numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("kept", [None, 0, 1000])
+@pytest.mark.parametrize(
+    ("name", "read"), [("context_model.npz", weights.read_arrays), ("classifier.json.gz", weights.read_tables)]
+)
+def test_missing_or_damaged_weights_are_named(tmp_path, monkeypatch, name, read, kept):
+    if kept is not None:
+        (tmp_path / name).write_bytes((weights.FOLDER / name).read_bytes()[:kept])
+    monkeypatch.setattr(weights, "FOLDER", tmp_path)
+    with pytest.raises(Error, match=f"{name} is missing or damaged. Reinstall"):
+        read(name)

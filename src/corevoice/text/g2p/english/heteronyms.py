@@ -1,8 +1,12 @@
-"""Chooses among the pronunciations of words such as "record", "read" and "bass"."""
+"""Chooses among the pronunciations of words such as "record", "read" and "bass".
+
+Rules give a verdict from cue words, tense and the parse. For the commonest homographs, a classifier has the last word.
+"""
 
 import functools
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from corevoice.text.g2p.english import endings, lexicon, tagger
 from corevoice.text.g2p.english.grammar import VERB_FORMS
@@ -10,14 +14,17 @@ from corevoice.text.g2p.english.lexicon import USUAL, Entry
 from corevoice.text.g2p.english.lookup import pronunciations
 from corevoice.text.words import Word
 
-_REACH = 15  # words on each side in which a "near" cue counts
+if TYPE_CHECKING:
+    from corevoice.text.g2p.english.classifier import Case
+    from corevoice.text.g2p.english.context_model import Tokens
+
+_REACH = 15  # words on each side in which a "near" cue, or a sign of the tense, counts
 _LONGEST_PHRASE = 3
 # The weights of cues. One that is further off weighs about 1.
 _TOUCHING = 3.0  # a neighbour that is named
 _GENERAL = 2.0  # a kind of neighbour
 _PARTS_OF_SPEECH = {"noun": ("noun", "plural", "name"), "adjective": ("adjective",), "verb": VERB_FORMS}
 
-_REACH = 15  # words on each side that may show the tense
 _STOPS = frozenset(".!?")
 _ALIKE_IN_THE_PAST = ("read", "reread", "misread", "proofread")
 _PAST_TIMES = frozenset(["yesterday", "ago", "last", "earlier", "once", "already", "recently", "just", "somewhere"])
@@ -46,15 +53,134 @@ class _Sense:
     cues: dict[str, set[str]] = field(default_factory=lambda: {"before:": set(), "after:": set(), "near:": set()})
 
 
-def cued_label(words: list[Word], lower: list[str], tags: list[str], index: int) -> str | None:
-    """The label of the sense with the strongest cues around the word, if there is any."""
+@dataclass
+class _Sentence:
+    words: list[Word]
+    texts: list[str]
+    lower: list[str]
+    tags: list[str]
+
+    @functools.cached_property
+    def tokens(self) -> "Tokens":
+        from corevoice.text.g2p.english.context_model import tokenise
+
+        return tokenise(self.words, self.texts, self.tags)
+
+    def tag(self, index: int) -> str:
+        return self.tags[index] if 0 <= index < len(self.tags) else ""
+
+    def around(self, index: int) -> list[int]:
+        """The other words within reach, short of any full stop."""
+        first = last = index
+        while first > max(0, index - _REACH) and _STOPS.isdisjoint(self.words[first - 1].after):
+            first -= 1
+        while last < min(len(self.words) - 1, index + _REACH) and _STOPS.isdisjoint(self.words[last].after):
+            last += 1
+        return [other for other in range(first, last + 1) if other != index]
+
+
+def chosen_pronunciations(words: list[Word], texts: list[str], british: bool) -> dict[int, str]:
+    """By index, the pronunciation of each word that has several. `texts` are the words' normalised spellings."""
+    varying: dict[int, Entry] = {}
+    for index, word in enumerate(words):
+        found = readings(texts[index], british) if word.text and not word.phonemes and not word.spelled else None
+        if found and len(found) > 1 and not found.keys() <= _ONLY_STRESS:
+            varying[index] = found
+    if not varying:
+        return {}
+    lower = [text.lower() for text in texts]
+    needs_parse = any(_needs_parse(lower[index], found) for index, found in varying.items())
+    sentence = _Sentence(words, texts, lower, tagger.tags(words, texts) if needs_parse else [""] * len(words))
+    return {index: found.get(_label(sentence, index, found), found[USUAL]) for index, found in varying.items()}
+
+
+@functools.lru_cache(maxsize=8192)
+def readings(text: str, british: bool) -> Entry | None:
+    """The lexicon's entry, with the rarer readings from readings.txt."""
+    added = _added_readings(british).get(text.lower())
+    if added is None:
+        return pronunciations(text, british)
+    return {**(pronunciations(text.lower(), british) or {}), **added}  # the capital of "Job" may only start a sentence
+
+
+@functools.cache
+def classified_labels() -> dict[str, tuple[str, ...]]:
+    """The words that the classifier reads, and the labels that it chooses among."""
+    labels: dict[str, tuple[str, ...]] = {}
+    for heading, words in lexicon.data_sections("homographs.txt"):
+        labels |= dict.fromkeys(words, tuple(USUAL if label == "usual" else label for label in heading))
+    return labels
+
+
+def classifier_case(words: list[Word], texts: list[str], index: int) -> "Case":
+    """What the classifier is told about one word, for training it."""
+    sentence = _Sentence(words, texts, [text.lower() for text in texts], tagger.tags(words, texts))
+    return _case(sentence, index)
+
+
+@functools.cache
+def _added_readings(british: bool) -> dict[str, dict[str, str]]:
+    added: dict[str, dict[str, str]] = {}
+    for (word, label), (us, gb) in lexicon.data_sections("readings.txt"):
+        added.setdefault(word, {})[label] = gb if british else us
+    return added
+
+
+def _needs_parse(word: str, found: Entry) -> bool:
+    if word in classified_labels() or not _PARSED.isdisjoint(found):
+        return True
+    return any(sense.tags for sense in _senses().get(word, ()))
+
+
+def _label(sentence: _Sentence, index: int, found: Entry) -> str:
+    word = sentence.lower[index]
+    if word in ("used", "use") and _is_habit(sentence, index):
+        return "habit"
+    if word not in classified_labels():
+        return _verdict(sentence, index, found, _cue_weights(sentence, index))
+    from corevoice.text.g2p.english import classifier  # it needs NumPy, which text normalisation does without
+
+    return classifier.chosen_label(_case(sentence, index))
+
+
+def _case(sentence: _Sentence, index: int) -> "Case":
+    from corevoice.text.g2p.english.classifier import Case
+
+    word = sentence.lower[index]
+    labels, found = classified_labels()[word], readings(word, False) or {}
+    # The rules have several labels for one sound, such as "verb" and "rip" for "tear". The classifier has one.
+    by_sound = {found.get(label, found[USUAL]): label for label in labels}
+    cues = _cue_weights(sentence, index)
+    merged: defaultdict[str, float] = defaultdict(float)
+    for label, weight in cues.items():
+        merged[by_sound[found.get(label, found[USUAL])]] += weight
+    verdict = by_sound.get(found[_verdict(sentence, index, found, cues)], labels[0])
+    return Case(sentence.tokens, sentence.tokens.places[index], sentence.texts[index], labels, verdict, merged)
+
+
+def _verdict(sentence: _Sentence, index: int, found: Entry, cues: dict[str, float]) -> str:
+    """The rules' choice: by the strongest cues, or else by tense, or else by part of speech."""
+    word, tag = sentence.lower[index], sentence.tags[index]
+    labels: tuple[str, ...]
+    if any(cues.values()):
+        labels = (max(cues, key=cues.__getitem__),)
+    elif word in _ALIKE_IN_THE_PAST and tag in VERB_FORMS:
+        labels = ("past",) if _is_past(sentence, index) else ()
+    else:
+        labels = _LABELS.get(tag, ())
+    return next((label for label in labels if label in found), USUAL)
+
+
+def _cue_weights(sentence: _Sentence, index: int) -> dict[str, float]:
+    """For the label of each sense that could apply, the weight of its cues around the word."""
+    words, lower, tags = sentence.words, sentence.lower, sentence.tags
     senses = [
         sense
         for sense in _senses().get(lower[index], ())
         if (not sense.tags or tags[index] in sense.tags) and (not sense.needs_capital or words[index].text.istitle())
     ]
     if not senses:
-        return None
+        return {}
     weights = {
         "before:": _touching(words, lower, tags, index, -1),
         "after:": _touching(words, lower, tags, index, 1),
@@ -64,12 +190,7 @@ def cued_label(words: list[Word], lower: list[str], tags: list[str], index: int)
     for sense in senses:
         for kind, present in weights.items():
             scores[sense.label] += sum(weight for cue, weight in present.items() if cue in sense.cues[kind])
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else None
-
-
-def depend_on_tags(word: str) -> bool:
-    return any(sense.tags for sense in _senses().get(word, ()))
+    return scores
 
 
 def _touching(words: list[Word], lower: list[str], tags: list[str], index: int, step: int) -> dict[str, float]:
@@ -119,56 +240,6 @@ def _senses() -> dict[str, list[_Sense]]:
         for spelling in spellings.split("/"):
             senses.setdefault(spelling, []).append(sense)
     return senses
-
-
-@dataclass
-class _Sentence:
-    words: list[Word]
-    lower: list[str]
-    tags: list[str]
-
-    def tag(self, index: int) -> str:
-        return self.tags[index] if 0 <= index < len(self.tags) else ""
-
-    def around(self, index: int) -> list[int]:
-        """The other words within reach, short of any full stop."""
-        first = last = index
-        while first > max(0, index - _REACH) and _STOPS.isdisjoint(self.words[first - 1].after):
-            first -= 1
-        while last < min(len(self.words) - 1, index + _REACH) and _STOPS.isdisjoint(self.words[last].after):
-            last += 1
-        return [other for other in range(first, last + 1) if other != index]
-
-
-def chosen_pronunciations(words: list[Word], texts: list[str], british: bool) -> dict[int, str]:
-    """By index, the pronunciation of each word that has several. `texts` are the words' normalised spellings."""
-    varying: dict[int, Entry] = {}
-    for index, word in enumerate(words):
-        found = pronunciations(texts[index], british) if word.text and not word.phonemes and not word.spelled else None
-        if found and len(found) > 1 and not found.keys() <= _ONLY_STRESS:
-            varying[index] = found
-    if not varying:
-        return {}
-    lower = [text.lower() for text in texts]
-    needs_parse = any(depend_on_tags(lower[index]) or _PARSED & found.keys() for index, found in varying.items())
-    sentence = _Sentence(words, lower, tagger.tags(words, texts) if needs_parse else [""] * len(words))
-    chosen = {}
-    for index, found in varying.items():
-        labels = [label for label in _labels(sentence, index) if label in found]
-        chosen[index] = found[labels[0] if labels else USUAL]
-    return chosen
-
-
-def _labels(sentence: _Sentence, index: int) -> tuple[str, ...]:
-    word, tag = sentence.lower[index], sentence.tags[index]
-    cued = cued_label(sentence.words, sentence.lower, sentence.tags, index)
-    if cued is not None:
-        return (cued,)
-    if word in _ALIKE_IN_THE_PAST and tag in VERB_FORMS:
-        return ("past",) if _is_past(sentence, index) else ()
-    if word in ("used", "use") and _is_habit(sentence, index):
-        return ("habit",)
-    return _LABELS.get(tag, ())
 
 
 def _is_past(sentence: _Sentence, index: int) -> bool:

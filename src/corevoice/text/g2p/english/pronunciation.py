@@ -23,7 +23,7 @@ _NAMED_BY_LETTER = frozenset(
 
 def pronounce(words: list[Word], british: bool) -> None:
     """Fills in the phonemes of each word that has none, in misaki's set."""
-    texts = _texts(words)
+    texts = normalised_spellings(words)
     ours = [bool(word.text) and not word.phonemes for word in words]
     chosen = chosen_pronunciations(words, texts, british)
     shouted = not any(text != text.upper() for text in texts)
@@ -51,11 +51,11 @@ def pronounce(words: list[Word], british: bool) -> None:
 
 def heteronym_phonemes(words: list[Word], british: bool) -> dict[int, str]:
     """By index, the chosen pronunciation of each word whose sound depends on its part of speech or its sense."""
-    chosen = chosen_pronunciations(words, _texts(words), british)
+    chosen = chosen_pronunciations(words, normalised_spellings(words), british)
     return {index: each.translate(_AS_IN_MISAKI) for index, each in chosen.items()}
 
 
-def _texts(words: list[Word]) -> list[str]:
+def normalised_spellings(words: list[Word]) -> list[str]:
     return [unicodedata.normalize("NFKC", word.text).replace("’", "'").replace("‘", "'") for word in words]
 
 
