@@ -41,11 +41,13 @@ class Tokens(NamedTuple):
 
 @dataclass(frozen=True)
 class _Network:
+    """Both sides run as one RNN, since a call into NumPy costs more than its arithmetic here."""
+
     vocabulary: dict[str, int]
     vectors: NDArray[np.int8]  # (vocabulary, width)
-    inputs: NDArray[np.float32]  # (side, width, 2 * state): the gate, then the candidate state
-    biases: NDArray[np.float32]  # (side, capital or not, 2 * state)
-    recurrent: NDArray[np.float32]  # (side, state, 2 * state)
+    inputs: NDArray[np.float32]  # (2 * width, 4 * state): both gates, then both candidate states
+    biases: NDArray[np.float32]  # (4, 4 * state), for 2 * (a capital on the left) + (a capital on the right)
+    recurrent: NDArray[np.float32]  # (2 * state, 4 * state)
     hidden: NDArray[np.float32]  # (2 * state, units)
     hidden_bias: NDArray[np.float32]
     output: NDArray[np.float32]  # (units, classes)
@@ -76,7 +78,9 @@ def tokenise(words: list[Word], texts: list[str], tags: list[str]) -> Tokens:
 
 
 def token_id(text: str, vocabulary: Mapping[str, int]) -> int:
-    last_part = text if text in vocabulary else text.rpartition("-")[2]
+    if text in vocabulary:
+        return vocabulary[text]
+    last_part = text.rpartition("-")[2]
     if last_part in vocabulary:
         return vocabulary[last_part]
     return vocabulary["*" + next(suffix for suffix in SUFFIXES if text.endswith(suffix))]
@@ -85,18 +89,19 @@ def token_id(text: str, vocabulary: Mapping[str, int]) -> int:
 def class_scores(padded: list[Token], place: int) -> dict[str, float]:
     """For each of CLASSES, its log probability at `place`, give or take one constant."""
     network = _network()
-    towards_gap = padded[place - REACH : place] + padded[place + REACH : place : -1]
-    ids = [token_id(token.text, network.vocabulary) for token in towards_gap]
-    capitals = np.array([token.capital for token in towards_gap], np.intp).reshape(2, REACH)
-    vectors = network.vectors.take(ids, axis=0).astype(np.float32).reshape(2, REACH, -1)
-    inputs = vectors @ network.inputs + network.biases[[[0], [1]], capitals]  # (side, REACH, 2 * state)
-    size = network.recurrent.shape[1]
-    state = np.zeros((2, 1, size), np.float32)
-    for step in range(REACH):
-        squashed = np.tanh(inputs[:, step : step + 1] + state @ network.recurrent)
-        gate, candidate = 0.5 * squashed[..., :size] + 0.5, squashed[..., size:]
-        state += gate * (candidate - state)
-    hidden = np.maximum(state.ravel() @ network.hidden + network.hidden_bias, 0)
+    ids, capitals = [], []
+    for distance in range(REACH, 0, -1):
+        left, right = padded[place - distance], padded[place + distance]
+        ids += [token_id(left.text, network.vocabulary), token_id(right.text, network.vocabulary)]
+        capitals.append(2 * left.capital + right.capital)
+    vectors = network.vectors.take(ids, axis=0).astype(np.float32).reshape(REACH, -1)
+    size = len(network.recurrent)
+    state = np.zeros(size, np.float32)
+    for step in vectors.dot(network.inputs) + network.biases.take(capitals, axis=0):
+        squashed = np.tanh(step + state.dot(network.recurrent))
+        change = (squashed[size:] - state) * 0.5
+        state += change + squashed[:size] * change  # the gate is (1 + tanh) / 2
+    hidden = np.maximum(state.dot(network.hidden) + network.hidden_bias, 0)
     return dict(zip(CLASSES, (hidden @ network.output + network.output_bias).tolist(), strict=True))
 
 
@@ -105,4 +110,17 @@ def _network() -> _Network:
     arrays = read_arrays("context_model.npz")
     vocabulary = {text: index for index, text in enumerate(arrays.pop("vocabulary").tobytes().decode().split())}
     vectors = arrays.pop("vectors")
-    return _Network(vocabulary, vectors, **{name: array.astype(np.float32) for name, array in arrays.items()})
+    dense = {name: array.astype(np.float32) for name, array in arrays.items()}
+    dense["inputs"], dense["recurrent"] = _both_sides(dense["inputs"]), _both_sides(dense["recurrent"])
+    left_biases, right_biases = np.split(_both_sides(dense["biases"]), 2)
+    dense["biases"] = (left_biases[:, None] + right_biases).reshape(4, -1)
+    return _Network(vocabulary, vectors, **dense)
+
+
+def _both_sides(weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From (side, rows, 2 * state) to the block matrix (2 * rows, 4 * state)."""
+    sides, rows, columns = weights.shape
+    blocks = np.zeros((sides, rows, 2, sides, columns // 2), np.float32)
+    for side in range(sides):
+        blocks[side, :, :, side] = weights[side].reshape(rows, 2, -1)
+    return blocks.reshape(sides * rows, -1)
