@@ -66,17 +66,17 @@ def plugin(service: Service) -> Plugin:
     @router.websocket("/v1/listen")
     async def listen(socket: WebSocket) -> None:
         """Takes 16-bit mono sound, and sends its text while someone speaks."""
-        await transcribe_live(service, socket)
+        await transcribe_live(service, socket, await accepted(socket, ListenQuery))
 
     @router.websocket("/v1/speak")
     async def speak(socket: WebSocket) -> None:
         """Takes text as it is written, and sends its speech."""
-        await _SpeakSession(service, socket, await _accepted(socket, SpeakQuery)).run()
+        await _SpeakSession(service, socket, await accepted(socket, SpeakQuery)).run()
 
     return Plugin([router])
 
 
-async def _accepted(socket: WebSocket, options: type[Options]) -> Options:
+async def accepted(socket: WebSocket, options: type[Options]) -> Options:
     """The query is checked after the handshake, since a browser is never told why one was refused."""
     await socket.accept()
     try:
@@ -86,8 +86,7 @@ async def _accepted(socket: WebSocket, options: type[Options]) -> Options:
         raise WebSocketRequestValidationError(faults) from error
 
 
-async def transcribe_live(service: Service, socket: WebSocket) -> None:
-    chosen = await _accepted(socket, ListenQuery)
+async def transcribe_live(service: Service, socket: WebSocket, chosen: ListenQuery) -> None:
     sound = Inbox[Audio]()
 
     async def receive() -> None:
