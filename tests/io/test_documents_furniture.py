@@ -126,6 +126,11 @@ def test_linked_contents_need_no_title_and_a_link_back_is_silent():
     assert page(links + tales) == ["Tale 1", "It ended.", "Tale 2", "It ended.", "Tale 3", "It ended."]
 
 
+def test_contents_that_were_joined_into_one_paragraph():
+    titles = ["Chapter 1. Rain", "Chapter 2. Wind", "Chapter 3. Sun"]
+    assert page(f"<p>{' '.join(titles)}</p>" + "".join(f"<h2>{title}</h2>" for title in titles)) == titles
+
+
 def test_the_contents_of_a_text_give_its_chapters():
     tales = ["THE MERMAID", "THE GIANT", "THE BELL"]
     listed = "".join(f"{title.title()}      {number}\n\n" for number, title in enumerate(tales, 4))

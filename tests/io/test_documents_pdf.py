@@ -250,10 +250,12 @@ def test_a_pipe_is_read():
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_a_page_that_a_browser_printed(tmp_path):
+@pytest.mark.parametrize("size", [16, 26])  # pixels; the larger leaves gaps in the lines as wide as a table's
+def test_a_page_that_a_browser_printed(tmp_path, size):
     sections = {title: prose(seed, 14) for seed, title in enumerate(["Storm", "Wreck", "Calm"])}
     body = "".join(f"<h2>{title}</h2><p>" + "<p>".join(paragraphs) for title, paragraphs in sections.items())
     style = "main{columns:2;text-align:justify} p{margin:0;text-indent:1.5em} h2+p::first-letter{initial-letter:3}"
+    style += f" main{{font-size:{size}px}} h1{{font-size:{2 * size}px}}"
     (tmp_path / "a.html").write_text(
         f"<html lang=en><title>Lights</title><style>{style}</style><h1>Lights</h1><main>{body}"
     )

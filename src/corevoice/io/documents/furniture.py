@@ -144,11 +144,17 @@ def _lists(blocks: Sequence[Block]) -> Iterator[tuple[Furniture, range]]:
         else:
             while end < len(blocks) and entries.is_surely_entry(end):
                 end += 1
-            if end - index >= _FEWEST_UNTITLED_ENTRIES:
+            if sum(map(_entries_in, blocks[index:end])) >= _FEWEST_UNTITLED_ENTRIES:
                 is_next_part = last_end is not None and index - last_end == 1 and not is_finished(blocks[last_end].text)
                 yield Furniture.CONTENTS, range(index - 1 if is_next_part else index, end)
                 last_end = end
         index = max(end, index + 1)
+
+
+def _entries_in(block: Block) -> int:
+    """The lines of a list may have been joined into one paragraph, which then has no sentence's end."""
+    label = block.text.partition(" ")[0]
+    return block.text.count(f" {label} ") + 1 if heading(block.text) and not is_finished(block.text) else 1
 
 
 def _has_page_number(block: Block) -> bool:

@@ -61,7 +61,7 @@ def add_routes(router: APIRouter, service: Service) -> None:
     @router.websocket("/listen")
     async def listen(socket: WebSocket) -> None:
         """/v1/listen, with its refusals in the studio's words."""
-        await live.transcribe_live(service, socket, await accepted(socket, ListenQuery))
+        await live.transcribe_live(service, socket, await live.accepted(socket, live.ListenQuery))
 
     @router.post("/captions")
     def export(file: UploadFile) -> dict[str, str]:

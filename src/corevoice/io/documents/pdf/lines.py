@@ -3,9 +3,9 @@
 import re
 import statistics
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from corevoice.io.documents.document import is_unspaced
 from corevoice.io.documents.drop_capitals import INITIAL
@@ -14,6 +14,7 @@ from corevoice.io.documents.pdf.page import RAISED, RAISED_END, Line
 
 # Gaps are in ems. A gutter between columns may be as narrow as one.
 _WIDEST_SPACE = 0.8
+_UNEVEN_SPACES = 0.08  # by which those of one line may differ
 _NARROWEST_SPACE = 0.18
 _WIDEST_KERN = 0.09
 _DROP_CAPITAL = 1.6  # times the size of the text
@@ -26,7 +27,7 @@ def read_lines(glyphs: Sequence[Glyph]) -> list[Line]:
     """`glyphs` all run in one direction."""
     lines: list[Line] = []
     drawn = set()
-    for run in _runs(glyphs):
+    for run in _with_loose_lines_whole(_runs(glyphs)):
         line = _line(run, len(lines))
         place = (line.text, round(line.left / 3), round(line.baseline / 3))  # a shadow or false bold is drawn twice
         if line.text and place not in drawn:
@@ -58,6 +59,35 @@ def _runs(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
         run.append(glyph)
     if run:
         yield run
+
+
+def _with_loose_lines_whole(runs: Iterable[list[Glyph]]) -> Iterator[list[Glyph]]:
+    """A narrow justified column stretches its spaces as wide as the gaps of a table, but stretches them all alike."""
+    row: list[list[Glyph]] = []
+    for run in runs:
+        if row and not _is_next_word(row, run):
+            yield from _as_line_or_cells(row)
+            row = []
+        row.append(run)
+    yield from _as_line_or_cells(row)
+
+
+def _is_next_word(row: Sequence[Sequence[Glyph]], run: Sequence[Glyph]) -> bool:
+    first, last = run[0], row[-1][-1]
+    gap = first.left - last.right
+    if not first.space or abs(first.baseline - last.baseline) > 0.1 * first.style.size or gap < 0:
+        return False
+    return len(row) == 1 or abs(gap - (row[1][0].left - row[0][-1].right)) < _UNEVEN_SPACES * first.style.size
+
+
+def _as_line_or_cells(row: Sequence[list[Glyph]]) -> Iterator[list[Glyph]]:
+    glyphs = list(chain.from_iterable(row))
+    spaces = [(glyph.left - before.right) / glyph.style.size for before, glyph in pairwise(glyphs) if glyph.space]
+    is_even = len(spaces) > 1 and max(spaces) - min(spaces) < 2 * _UNEVEN_SPACES
+    if len(row) > 1 and is_even and sum(glyph.text.isalpha() for glyph in glyphs) > len(glyphs) / 2:
+        yield glyphs
+    else:
+        yield from row
 
 
 def _text(run: Sequence[Glyph]) -> str:
@@ -143,7 +173,8 @@ def attach_initials(lines: Sequence[Line], body_size: float) -> list[Line]:
             and capital.left < line.left < capital.right + 1.5 * line.size
             and capital.top < line.baseline < capital.baseline + 0.5 * line.size
         ]
-        if capital.text.isupper() and any(line.is_prose for line in beside):
+        is_narrow_text = len(beside) > 1 and all(" " in line.text for line in beside)
+        if capital.text.isupper() and (is_narrow_text or any(line.is_prose for line in beside)):
             min(beside, key=lambda line: line.baseline).initial = capital.text
             attached.add(capital)
             for line in beside:
