@@ -191,3 +191,16 @@ def test_any_text_can_be_encoded_or_is_refused(voice, parts):
     else:
         assert all(word.phonemes for word in words if word.text)
         assert set(phoneme_text(words)) <= SYMBOLS
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The heater uses too much power.", "jˈuːzᵻz"),
+        ("Label both axes of the graph.", "iːz"),
+        ("Please document your changes.", "mˌɛnt"),
+        ("Celtic beat Rangers on Saturday.", "sˈɛltɪk"),
+    ],
+)
+def test_readings_with_the_same_stress_are_told_apart(text, expected):
+    assert expected in phonemes(text)

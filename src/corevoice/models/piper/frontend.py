@@ -167,5 +167,6 @@ def _outline(ipa: str) -> str:
     syllables = re.findall("([ˈˌ]?)([aeiouæɐɑɒɔəɚɛɜɪʊʌᵻ]+)", ipa.replace("æ", "a"))
     stressed = next((index for index, (stress, _) in enumerate(syllables) if stress == "ˈ"), 0)
     vowels = [vowel for index, (_, vowel) in enumerate(syllables) if index == stressed or vowel in ("eɪ", "aɪ")]
-    ending = re.search("[szfvθð]$|(?<=[ɪəᵻ])d$", ipa)  # close, mouth, learned
-    return f"{stressed} {vowels} {ending and ending[0]}"
+    # close and mouth, uses, axes, learned, document, Nestle
+    ending = re.search("[szfvθð]$|[sz](?=[ɪəᵻ]z$)|iːz$|(?<=[ɪəᵻ])d$|ɛnt$|li$", ipa)
+    return f"{ipa.startswith('s')} {stressed} {vowels} {ending and ending[0]}"  # Celtic starts with s or k

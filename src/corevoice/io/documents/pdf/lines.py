@@ -173,7 +173,7 @@ def attach_initials(lines: Sequence[Line], body_size: float) -> list[Line]:
             and capital.left < line.left < capital.right + 1.5 * line.size
             and capital.top < line.baseline < capital.baseline + 0.5 * line.size
         ]
-        is_narrow_text = len(beside) > 1 and all(" " in line.text for line in beside)
+        is_narrow_text = len(beside) > 1 and any(" " in line.text for line in beside)
         if capital.text.isupper() and (is_narrow_text or any(line.is_prose for line in beside)):
             min(beside, key=lambda line: line.baseline).initial = capital.text
             attached.add(capital)
