@@ -113,7 +113,7 @@ def say(
                 target = Target(str(output), format, rate, captions, per_chapter, inputs, force, cue_options)
                 saved = save(pipeline, document, target, progress)
                 spent = time.perf_counter() - start
-                how = f"{tts.name}, {tts.precision}"
+                how = f"{tts.name}, {opened.precision_of(pipeline.options.voice)}"
                 log.info("Wrote %s: %.1f s of speech in %.1f s (%s)", output, saved.seconds, spent, how)
                 is_blocked = bool(saved.blocked)
     if timings:

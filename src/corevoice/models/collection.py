@@ -33,12 +33,20 @@ class Collection(TTSModel):
         return [VoiceInfo(name, name.split("-")[0].lower().replace("_", "-")) for name in names]
 
     def _voice(self, name: str | None, language: str | None, lexicon: UserLexicon | None, options: Any) -> Voice:
-        model, _, speaker = (name or self._default.name).partition(":")
+        speaker = (name or "").partition(":")[2]
+        return self._member_named(name)._voice(speaker or None, language, lexicon, options)
+
+    def precision_of(self, voice: str | None) -> str:
+        """`auto` may mean something else for each."""
+        return self._member_named(voice).precision
+
+    def _member_named(self, voice: str | None) -> TTSModel:
+        model = (voice or self._default.name).partition(":")[0]
         entry = catalogue.find(model)
         if entry is None or entry.family != self.name:
             cure = f"huggingface.co/{self._default.repository} lists them all."
             raise unknown("voice", model, [voice.name for voice in self.voices()], cure)
-        return self._member(entry)._voice(speaker or None, language, lexicon, options)
+        return self._member(entry)
 
     def _member(self, entry: Entry) -> TTSModel:
         with self.lock:

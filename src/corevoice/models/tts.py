@@ -116,6 +116,9 @@ class TTSModel(BaseModel):
     @abstractmethod
     def voices(self) -> list[VoiceInfo]: ...
 
+    def precision_of(self, voice: str | None) -> str:
+        return self.precision
+
     def voice(self, name: str | None, language: str | None, lexicon: UserLexicon | None, **given: object) -> Voice:
         """Checks the family's options, and loads no weights."""
         options: Any = checked(self.family.options, given, self.name)

@@ -28,7 +28,7 @@ CONVOLUTION_MODES: dict[str, tuple[Storage, Storage]] = {
     "fp32": ("fp32", "fp32"),
     "int16": ("int16", "int16"),
     "acoustic_int16": ("fp32", "int16"),
-    "acoustic_int8": ("int16", "int8"),
+    "acoustic_int8": ("fp32", "int8"),
 }
 
 

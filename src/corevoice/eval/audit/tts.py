@@ -135,7 +135,7 @@ class TTSEvaluation(Evaluation):
                     kept.append(Clip.from_json(fields))
                     done += len(text)
             for model, kept in zip(models, clips, strict=True):
-                yield self._row(label, model.precision, kept)
+                yield self._row(label, model.as_tts().precision_of(name), kept)
         progress("", 1, 1)
 
     def timed_jobs(self, model: BaseModel) -> list[TimedJob]:
