@@ -248,6 +248,7 @@ def test_the_server_loads_each_model_when_a_request_needs_it(auto, speech, japan
         files = {"file": (tmp_path / "japanese.wav").read_bytes()}
         answer = server.http.post("/v1/audio/transcriptions", files=files, data=fields).json()
         assert answer["language"] == "japanese" and "天気" in answer["text"] and loaded() == {PARAKEET, WHISPER}
-        first = server.http.get("/studio/api/usable").json()["recognizers"][0]
-        assert (first["name"], first["download"]) == ("auto", 0) and "ja" in first["languages"]
+        usable = server.http.get("/studio/api/usable").json()
+        first = usable["recognizers"][0]
+        assert (first["name"], usable["downloads"]["auto"]) == ("auto", []) and "ja" in first["languages"]
         server.service.pool.unload_idle(0)

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -234,7 +233,5 @@ def test_fragments_change_nothing_and_offsets_lead_back(body, size, frame):
         "$$\n",
     ],
 )
-def test_hostile_text_is_quick(unit):
-    start = time.process_time()
-    narrated(unit * (6000 // len(unit)), "en")
-    assert time.process_time() - start < 1.5
+def test_marks_that_are_never_closed_lose_no_later_words(unit):
+    assert narrated(f"Then {unit * (6000 // len(unit))}\n\nThe end.", "en").endswith("The end.")

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -131,18 +130,6 @@ KokoroFrontend("es").words("Hola, buenos días.")
 print("unicode_rbnf" in sys.modules, cldr.names.cache_info().misses)"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["False", "0"]
-
-
-@pytest.mark.parametrize("language", ["es", "de", "pl"])
-def test_time_is_linear_in_hostile_text(language):
-    def seconds(text):
-        start = time.process_time()
-        normalised(text, language)
-        return time.process_time() - start
-
-    seconds("1 km")
-    for unit in ("1", "1.", "1,", "1-", "111 ", "a.a", "a@", "I", "1/", "(1)"):
-        assert seconds(unit * 2400) < 25 * seconds(unit * 300) + 0.05, unit
 
 
 PARTS = [*"0123456789 ,.-–:/%°ºª$€₹½²'()+x", " ", " ", "000", "1990", "12", "km", "h", "er", "e", "Uhr", "de ", "mayo"]

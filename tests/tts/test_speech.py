@@ -113,7 +113,8 @@ def test_saved_files_are_level_in_any_format(piper, tmp_path, name, rate):
 def test_the_level_can_be_changed_or_left_alone(kokoro):
     quiet, raw = kokoro.speak(PARAGRAPH[:52], loudness=-27), kokoro.speak("Good evening.", loudness=None)
     assert loudness(quiet.samples, 24000)[0] == pytest.approx(-27, abs=0.5)
-    assert raw.samples.max() == pytest.approx(kokoro.render("ɡˈʊd ˈivnɪŋ.").samples.max(), rel=0.02)
+    rendered = kokoro.render("ɡˈʊd ˈivnɪŋ.")
+    assert np.linalg.norm(raw.samples) == pytest.approx(np.linalg.norm(rendered.samples), rel=0.02)
 
 
 def test_a_stream_is_understood_level_and_without_long_gaps(kokoro, hear):
