@@ -342,6 +342,16 @@ def test_captions_are_made_again_at_another_width(batch, tmp_path):
         assert width // 2 < max(len(line) for line in lines if "-->" not in line) <= width
 
 
+def test_documents_are_read_again_when_their_notes_are_wanted(batch, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.md").write_text("It rained.[^1]\n\n[^1]: It rained for forty days and nights.")
+    flags = ["in", "-o", "out", "--processes", "1", "--model", "en_US-ljspeech-medium"]
+    batch(*flags)
+    without = (tmp_path / "out/a.wav").stat().st_size
+    batch(*flags, "--notes", "paragraph")
+    assert (tmp_path / "out/a.wav").stat().st_size > 2 * without
+
+
 def test_a_batch_that_the_last_auto_began_goes_on_in_that_precision(batch):
     flags = ["-o", "out", "--processes", "1", "--model", "kokoro"]
     write("rows.jsonl", [{"id": "a", "text": "One."}])

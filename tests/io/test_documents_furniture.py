@@ -126,6 +126,13 @@ def test_linked_contents_need_no_title_and_a_link_back_is_silent():
     assert page(links + tales) == ["Tale 1", "It ended.", "Tale 2", "It ended.", "Tale 3", "It ended."]
 
 
+def test_numbered_contents_need_no_title():
+    titles = ["Of Rain", "Of the Wind", "Of Sun"]
+    listed = "".join(f"{'I' * number}. {title}\n\n" for number, title in enumerate(titles, 1))
+    document = read(listed + "".join(f"{title}\n\n{'It was so. ' * 60}\n\n" for title in titles))
+    assert [chapter.title for chapter in document.read_chapters] == titles and "II." not in document.text
+
+
 def test_contents_that_were_joined_into_one_paragraph():
     titles = ["Chapter 1. Rain", "Chapter 2. Wind", "Chapter 3. Sun"]
     assert page(f"<p>{' '.join(titles)}</p>" + "".join(f"<h2>{title}</h2>" for title in titles)) == titles
@@ -189,6 +196,7 @@ NOTED = [
     '<p class="foot">1 (<a href="#noteref-1">return</a>)<br/>[ See the survey.]</p>',
     '<p>It flooded<a href="#f" role="doc-noteref"><sup>1</sup></a> often.</p><p>We left.</p>'
     '<section role="doc-endnotes"><ol><li id="f"><p>See the survey.<a href="#r">↩</a></p></li></ol></section>',
+    "<p>It flooded [Footnote: See the survey.] often.</p><p>We left.</p>",
     "<p>It flooded(*) often.</p><pre>(*) See the survey.</pre><p>We left.</p>",
 ]
 
@@ -210,6 +218,12 @@ def test_notes_in_a_file_of_their_own_join_the_chapter_of_their_mark(file):
     book = epub(pages, contents=None)
     assert read(book, "a.epub").text == "One\n\nFirst.\n\nTwo\n\nSecond."
     assert read(book, "a.epub", notes="chapter").text == "One\n\nFirst.\n\nA remark.\n\nTwo\n\nSecond."
+
+
+def test_a_note_in_a_list_of_notes_may_have_several_paragraphs():
+    assert read("It rose[1] and fell.[2]\n\n[1] At six.\n\nOr at seven.\n\n[2] At noon.\n\nWe left.").text == (
+        "It rose and fell.\n\nWe left."
+    )
 
 
 def test_a_note_never_comes_inside_a_sentence():

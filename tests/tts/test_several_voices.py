@@ -48,6 +48,12 @@ def test_a_rate_tag_and_the_pause_between_runs(piper):
     assert words["Two"].start - words["thing"].end > 0.55
 
 
+def test_a_piper_voice_may_be_joined_by_another(piper):
+    text = '"Bring the lamp over here," she said.'
+    alone, joined = piper.speak(text), piper.speak(text, dialogue_voice="en_US-john-medium")
+    assert pitch(part(joined, "Bring", "here")) < 0.75 * pitch(part(alone, "Bring", "here"))
+
+
 def test_an_unknown_voice_is_refused_before_any_work_and_a_stage_direction_is_text(kokoro, tmp_path):
     with pytest.raises(InputError, match=r"\[voice:af_hart\].*af_heart"):
         kokoro.save("Fine. [voice:af_hart]Not so.", tmp_path / "a.wav")

@@ -16,10 +16,11 @@ from corevoice.audio.formats import Output
 from corevoice.batch.manifest import Row
 from corevoice.batch.worker import TaskConfig
 from corevoice.errors import Error, InputError
+from corevoice.io.documents import ReadingOptions
 from corevoice.models import catalogue
 from corevoice.models.asr import ASRModel
 from corevoice.models.opening import find_source
-from corevoice.options import resume_key
+from corevoice.options import checked, declared, resume_key
 from corevoice.tts.synthesizer import Synthesizer
 
 _FORMER_AUTO = {"acoustic_int8": ("acoustic_int16", "int16")}  # what `auto` meant in the last release
@@ -92,8 +93,10 @@ class ResumeKeys:
         if model.task == "tts":
             if config.reference:
                 settings.setdefault("reference", config.reference)
+            given = {each.name: settings.pop(each.name, None) for each in declared(ReadingOptions)}
+            reading = resume_key(checked(ReadingOptions, given, model.name))
             pipeline = Synthesizer(model.as_tts()).pipeline(**settings)
-            how = pipeline.identity, Output.choose(None, config.format, config.rate, pipeline.voice.rate).rate
+            how = pipeline.identity + reading, Output.choose(None, config.format, config.rate, pipeline.voice.rate).rate
         else:
             how = recognition_identity(model.as_asr(), config.model, settings)
         return ascii((model.name, config.precision, config.format + resume_key(config.captions), how))

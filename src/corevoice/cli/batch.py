@@ -23,12 +23,14 @@ from corevoice.cli.flags import (
     Precision,
     Verbose,
     caption_options,
+    only,
     with_flags,
     with_pairs,
 )
 from corevoice.cli.model_choice import model_name, with_saved_options
 from corevoice.cli.speakers import prepare_speakers, with_speakers
 from corevoice.errors import InputError, unknown
+from corevoice.io.documents import ReadingOptions
 from corevoice.io.files import as_path
 from corevoice.io.outputs import Inputs
 from corevoice.models import catalogue
@@ -49,6 +51,7 @@ _DOES = {"text": "speak", "audio": "transcribe"}
 
 @with_flags(
     tts_options=every_option(),
+    reading=only(declared(ReadingOptions), "notes", "keep_all"),
     asr_options=declared(TranscribeOptions),
     layout=declared(CaptionOptions),
     load_options=catalogue.load_options(),
@@ -78,6 +81,7 @@ def batch(
     verbose: Verbose = False,
     *,
     tts_options: Given,
+    reading: Given,
     asr_options: Given,
     layout: Given,
     load_options: Given,
@@ -94,7 +98,7 @@ def batch(
     source = as_path(manifest, "The manifest")
     folder = as_path(output, "The output")
     cluster = None if ray is None else Cluster(ray, processes, threads or 1)
-    tts_options = with_pairs(tts_options, option, every_option())
+    tts_options = with_pairs(tts_options, option, every_option()) | reading
     voice = tts_options.get("voice")
     named = _by_kind("--model", [(_kind_of(model, load_options), model) for model in models or ()])
     forms = _by_kind("--format", [_format(name) for name in formats or ()])

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Generator, Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,6 +20,8 @@ from corevoice.io.documents import Chapter, Document, ReadingOptions, read_docum
 from corevoice.io.documents.chapters import chosen_of
 from corevoice.io.files import as_path
 from corevoice.io.outputs import Inputs
+from corevoice.models import catalogue
+from corevoice.models.opening import open_model
 from corevoice.models.tts import TTSModel, Voice
 from corevoice.options import by_keyword, checked, declared
 from corevoice.reporting import Progress, log
@@ -193,9 +196,22 @@ class Synthesizer:
 
         def voice_named(name: str) -> Voice:
             shared = {keyword: value for keyword, value in of_model.items() if not self._makes_the_voice(keyword)}
-            return self._model.voice(name, chosen.language, lexicon, **shared)
+            return self._model_with(name).voice(name, chosen.language, lexicon, **shared)
 
         return Pipeline(Cast(voice, voice_named, chosen), chosen, lexicon, self._model.runtime.timings)
+
+    def _model_with(self, voice: str) -> TTSModel:
+        """Where each voice is a model of its own, a second voice may be another of those."""
+        entry = catalogue.find(voice.partition(":")[0])
+        is_sibling = (
+            entry is not None and entry.family == self._model.family.name and entry.family in catalogue.COLLECTIONS
+        )
+        return self._collection if is_sibling and not self._model.loads_on_demand else self._model
+
+    @cached_property
+    def _collection(self) -> TTSModel:
+        runtime = self._model.runtime
+        return open_model(self._model.family.name, runtime.precision, self.threads, runtime.progress).as_tts()
 
     def _makes_the_voice(self, keyword: str) -> bool:
         """Whether that option of the model is the narrator's alone, as a recording and its transcript are."""

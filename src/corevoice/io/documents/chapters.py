@@ -10,6 +10,7 @@ from corevoice.errors import InputError
 from corevoice.io.documents.document import Block, Chapter, Document, Furniture, Parsed, is_finished
 from corevoice.io.documents.drop_capitals import with_initials_joined
 from corevoice.io.documents.furniture import with_furniture_marked
+from corevoice.io.documents.plain_notes import with_inner_notes_apart
 from corevoice.options import option
 
 NOT_CHOSEN = "not chosen"
@@ -30,7 +31,10 @@ class ReadingOptions:
 
 
 def assembled(parsed: Parsed, options: ReadingOptions) -> Document:
-    blocks = parsed.blocks if parsed.is_final else with_furniture_marked(with_initials_joined(parsed.blocks))
+    if not parsed.is_final:
+        parsed = with_inner_notes_apart(parsed)
+        parsed = replace(parsed, blocks=with_furniture_marked(with_initials_joined(parsed.blocks)))
+    blocks = parsed.blocks
     if options.keep_all:
         blocks = [block if block.furniture is Furniture.NOTES else block._replace(furniture=None) for block in blocks]
     notes = _Notes(blocks, options.notes)

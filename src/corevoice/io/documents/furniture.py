@@ -50,6 +50,7 @@ _LINK_BACK = re.compile(r"(?i)\W{0,3}(?:(?:back|return|go) to (?:the )?)?(?:toc|
 _PAGE_AND_NEXT_ENTRY = re.compile(
     r" \d{1,4} [IVXLC]{1,8}\. |^[IVXLC]{1,8}\. \D{3,80} \d{1,4}\b"
 )  # in lines that were joined
+_NUMBERED = re.compile(r"[IVXLC]{1,8}\.? +[^\W\d]")
 _LEADER = re.compile(r"(?:[.·] ?){4}\s*(?:\d{1,4}|[ivxlc]{1,7})$")
 _INDEXED_PAGES = re.compile(r", \d{1,4}(?:[-–]\d{1,4})?(?: ?(?:n|ff?|sq))?(?:[,;.]|$)")
 _LONGEST_HEADING = 200  # characters
@@ -248,6 +249,8 @@ class _Entries:
             return False
         if block.is_link or _LEADER.search(block.text[-20:]):
             return True
+        if len(block.text) <= _LONGEST_HEADING and _NUMBERED.match(block.text):
+            return self._last_lines.get(tuple(_words(block.text)), 0) > index and not block.text.endswith(".")
         named = heading(block.text)
         return named is not None and self._last_places.get(named.label, 0) > index
 
@@ -266,6 +269,16 @@ class _Entries:
         phrases = [" ".join(pair) for pair in pairwise(words)] or words
         again = sum(self._last_places.get(phrase, 0) > index for phrase in phrases)
         return again > len(phrases) / 2
+
+    @functools.cached_property
+    def _last_lines(self) -> dict[tuple[str, ...], int]:
+        """Of the words of each short block that prose follows, as it follows a heading and not a list's item."""
+        places = {}
+        for index, block in enumerate(self._blocks):
+            below = self._blocks[index + 1 : index + 30]
+            if len(block.text) <= _LONGEST_HEADING and any(len(later.text) > _LONGEST_SUMMARY for later in below):
+                places[tuple(_words(block.text))] = index
+        return places
 
     @functools.cached_property
     def _last_places(self) -> dict[str, int]:
@@ -300,7 +313,9 @@ def listed_headings(blocks: Sequence[Block]) -> list[int]:
 
 def _words(text: str) -> list[str]:
     """Without the number that an entry may begin with."""
-    return re.findall(r"[^\W_]+", re.sub(r"^\W*(?:\d+(?:\.\d+)*\.?|[IVXLC]+\.)\s+(?=\w)", "", text).lower())
+    return re.findall(
+        r"[^\W_]+", re.sub(r"^\W*(?:\d+(?:\.\d+)*\.?|[IVXLC]+\.|(?!I )[IVXLC]+(?= [A-Z]))\s+(?=\w)", "", text).lower()
+    )
 
 
 def _starts_alike(one: Sequence[str], other: Sequence[str]) -> bool:

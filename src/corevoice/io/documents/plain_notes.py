@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from corevoice.io.documents.document import Block
+from corevoice.io.documents.document import Block, Parsed
 
 _LABEL = r"\d{1,4}|[A-Za-z]|[*+†‡]{1,3}"
 _MARK = re.compile(
     rf"(?P<space> )?(?:\[(?P<square>{_LABEL})\]|\((?P<round>\d{{1,3}}|[*+†‡]{{1,3}})\)|\{{(?P<curly>\d{{1,4}})\}})"
 )
 _BRACKETED_NOTE = re.compile(rf"\*?\[(?:Footnote|Sidenote)(?: (?P<label>{_LABEL}))?: ?")
+_INNER_NOTE = re.compile(r" ?\[(?:Footnote|Sidenote): ((?:[^\[\]]|\[[^\[\]]{0,200}\]){1,5000}+)\]")
+_MOST_BETWEEN_NOTES = 5  # paragraphs; with more, the first note may have stood at the foot of a page
 _MOST_PARAGRAPHS = 30  # of one note
 _FARTHEST_ROUND = 10  # blocks from its mark: farther off, "(1) …" is more likely an item of a list
 
@@ -18,6 +21,7 @@ def with_notes_found(blocks: Sequence[Block]) -> list[Block]:
     """A mark belongs to the next note with its label, since labels may start again on each page."""
     found = list(blocks)
     waiting: dict[str, list[tuple[int, str]]] = {}  # by mark, as in "[1]": the block of each, and how it is written
+    last_labelled = None  # the block of the last note such as "[1] …"
     for index in range(len(found)):
         text = found[index].text
         if found[index].note:
@@ -29,7 +33,11 @@ def with_notes_found(blocks: Sequence[Block]) -> list[Block]:
             found[end] = found[end]._replace(text=found[end].text.rstrip("*").removesuffix("]"))
             _make_note(found, range(index, end + 1), bracketed.end(), waiting.pop(f"[{bracketed['label']}]", []))
         elif labelled and _is_note(labelled, index, waiting.get(labelled[0], [])):
-            _make_note(found, range(index, index + 1), labelled.end(), waiting.pop(labelled[0]))
+            marks = waiting.pop(labelled[0])
+            if last_labelled is not None and marks[-1][0] < last_labelled:
+                _extend_note(found, last_labelled, index)
+            _make_note(found, range(index, index + 1), labelled.end(), marks)
+            last_labelled = index
         else:
             for mark in _MARK.finditer(text, 1):
                 if not (mark["space"] and (mark["round"] or "").isdigit()):  # "as in (1)"
@@ -57,6 +65,31 @@ def _make_note(blocks: list[Block], indices: range, opening: int, marks: Sequenc
         block = blocks[index]
         text, title = block.text.replace(written, ""), block.title.replace(written, "")
         blocks[index] = block._replace(text=text, title=title, marks=(*block.marks, key))
+
+
+def _extend_note(blocks: list[Block], first: int, end: int) -> None:
+    """Over what lies between it and the next note of the same list."""
+    between = range(first + 1, end)
+    if len(between) <= _MOST_BETWEEN_NOTES and not any(blocks[index].level or blocks[index].marks for index in between):
+        for index in between:
+            blocks[index] = blocks[index]._replace(note=blocks[index].note or blocks[first].note)
+
+
+def with_inner_notes_apart(parsed: Parsed) -> Parsed:
+    """Takes each "[Footnote: …]" out of the paragraph that it stands in, and puts it after that."""
+    if not any("note: " in block.text for block in parsed.blocks):
+        return parsed
+    blocks: list[Block] = []
+    starts = {}
+    for index, block in enumerate(parsed.blocks):
+        if index in parsed.starts:
+            starts[len(blocks)] = parsed.starts[index]
+        texts = [] if block.note else _INNER_NOTE.findall(block.text)
+        keys = [f"inside {index}, {number}" for number in range(len(texts))]
+        if texts:
+            block = block._replace(text=_INNER_NOTE.sub("", block.text).strip(), marks=(*block.marks, *keys))
+        blocks += [block, *(Block(text, note=key) for text, key in zip(texts, keys, strict=True))]
+    return replace(parsed, blocks=blocks, starts=starts)
 
 
 def closing_block(blocks: Sequence[Block], first: int) -> int:
