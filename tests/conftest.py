@@ -1,5 +1,6 @@
 """Real models, downloaded on first use into the ordinary store (COREVOICE_HOME moves it)."""
 
+import gc
 import re
 from pathlib import Path
 
@@ -51,6 +52,13 @@ def pytest_sessionfinish(session):
         if not is_expected_skip(reason):
             reporter.write_line(f"\nUnexpected skip: {report.nodeid}: {reason}", red=True)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True)
+def thawed():
+    """The command freezes all that is alive when it starts. In this process, that includes other tests' models."""
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

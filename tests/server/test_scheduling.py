@@ -1,7 +1,6 @@
 """Scheduling, memory and shutdown."""
 
 import asyncio
-import gc
 import itertools
 import json
 import signal
@@ -227,13 +226,7 @@ def test_an_unloaded_model_is_gone_even_after_a_refusal(server, sentence):
     loaded = models()
     wait_until(lambda: not server.service.jobs)
     server.service.pool.unload_idle(0)
-    assert len(loaded) >= 2
-
-    def are_gone():
-        gc.collect()
-        return not any(model() for model in loaded)
-
-    wait_until(are_gone)  # the server's threads may still be ending
+    assert len(loaded) >= 2 and not any(model() for model in loaded)
 
 
 def test_the_command_frees_idle_memory_and_drains_on_sigterm():
