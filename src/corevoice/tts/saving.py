@@ -21,7 +21,7 @@ from corevoice.reporting import Progress, log
 from corevoice.store.home import home
 from corevoice.tts.books import book_tags, check_chapters, open_chapters, plan_chapters
 from corevoice.tts.pipeline import Pipeline
-from corevoice.tts.text_checks import check_readable, check_script, check_text
+from corevoice.tts.text_checks import check_document, check_readable
 from corevoice.tts.word_times import read_words
 
 PathLike = str | os.PathLike[str]
@@ -70,9 +70,7 @@ def save(pipeline: Pipeline, document: Document, target: Target, progress: Progr
     captions = _captions_path(target, path, in_folder)
     check_readable(document)
     voices = [pipeline.voice, pipeline.cast.dialogue_voice, *pipeline.cast.tagged_voices(document.text)]
-    check_script(document.text, pipeline.voice)
-    for chapter in document.read_chapters:
-        check_text(chapter.text, pipeline.voice, chapter.title)
+    check_document(document, pipeline.voice)
     if captions and not all(voice.has_word_times() for voice in voices if voice):
         raise InputError("This voice does not tell when it says each word, so it has no captions. Leave them out.")
 

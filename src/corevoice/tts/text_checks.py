@@ -25,6 +25,12 @@ def check_readable(document: Document) -> None:
         raise InputError(f"All of the document is left out, as {reasons}. Name its --chapters to have them read.")
 
 
+def check_document(document: Document, voice: Voice, give_way: Callable[[], None] = lambda: None) -> None:
+    check_script(document.text, voice)
+    for chapter in document.read_chapters:
+        check_text(chapter.text, voice, chapter.title, give_way)
+
+
 def check_text(text: str, voice: Voice, title: str | None = None, give_way: Callable[[], None] = lambda: None) -> None:
     """Raises now, and with its place, what the front end would raise hours into a book.
 

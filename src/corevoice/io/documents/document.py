@@ -122,6 +122,10 @@ class Limit:
             raise self.exceeded()
 
 
+def whole_number(written: str, default: int) -> int:
+    return int(written) if written.isdecimal() and len(written) < 9 else default
+
+
 def is_unspaced(character: str) -> bool:
     return character >= "\u2e80" and bool(re.match(f"[{UNSPACED}]", character))
 

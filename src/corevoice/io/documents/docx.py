@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
+from corevoice.io.documents.archives import ZIP_FAULTS
 from corevoice.io.documents.document import Block, Furniture, Limit, Metadata, Parsed, is_finished, opening_title
 from corevoice.io.documents.docx_equations import linear
-from corevoice.io.documents.docx_parts import ZIP_FAULTS, Parts, child, damaged, switch, value
+from corevoice.io.documents.docx_parts import Parts, child, damaged, switch, value
 from corevoice.io.documents.docx_styles import Numbering, Styles
 from corevoice.io.documents.outline import starts_by_headings, with_contents_titled
 from corevoice.io.documents.properties import credible

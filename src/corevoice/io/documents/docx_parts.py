@@ -2,15 +2,14 @@
 
 import posixpath
 import zipfile
-import zlib
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from corevoice.errors import InputError
+from corevoice.io.documents.archives import unpacked
 from corevoice.io.documents.document import Limit
 
-ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 ABSENT = Element("absent")
 
 
@@ -32,10 +31,6 @@ def switch(element: Element, path: str) -> bool | None:
     """None if it is not set here, and so is inherited."""
     found = element.find(path)
     return None if found is None else found.get("val") not in ("0", "false", "off")
-
-
-def whole_number(written: str, default: int) -> int:
-    return int(written) if written.isdecimal() and len(written) < 9 else default
 
 
 class _Builder(ElementTree.TreeBuilder):
@@ -96,13 +91,7 @@ class Parts:
             raise self._limit.exceeded()
         if member.flag_bits & 1:
             raise InputError(f"{name} is locked with a password. Save a copy without it.")
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack without bound
-            raise damaged(name, f"{path!r} is packed in a way that Word does not allow")
-        try:
-            with self._archive.open(member) as file:
-                return file.read(member.file_size + 1)  # with a size, a false header cannot make it unpack more
-        except ZIP_FAULTS:
-            raise damaged(name, f"{path!r} cannot be unpacked") from None
+        return unpacked(self._archive, member, "Word", lambda fault: damaged(name, f"{path!r} {fault}"))
 
 
 def _key(path: str) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from corevoice.io.documents.document import Furniture
-from corevoice.io.documents.docx_parts import ABSENT, child, switch, value, whole_number
+from corevoice.io.documents.document import Furniture, whole_number
+from corevoice.io.documents.docx_parts import ABSENT, child, switch, value
 
 # Word stores its own styles under their English names, but other programs store the translations.
 _HEADING = re.compile(

@@ -4,16 +4,16 @@ import functools
 import posixpath
 import unicodedata
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from corevoice.errors import InputError
+from corevoice.io.documents.archives import ZIP_FAULTS, unpacked
 from corevoice.io.documents.document import LARGEST_COVER, Block, Furniture, Limit, Metadata, Parsed, heading_starts
 from corevoice.io.documents.formats import refuse_other_formats
-from corevoice.io.documents.headings import CHAPTER, heading
+from corevoice.io.documents.headings import CHAPTER, level_named
 from corevoice.io.documents.html_notes import Mark, with_notes_linked
 from corevoice.io.documents.html_text import Flow, stated_language
 from corevoice.io.documents.html_tree import Element, TreeParser
@@ -22,7 +22,6 @@ from corevoice.io.encoding import decode_text
 from corevoice.reporting import log
 
 _CONTAINER, _ENCRYPTION = "meta-inf/container.xml", "meta-inf/encryption.xml"
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 _LONGEST_CAPTION = 100  # characters beside the links of a page of contents
 
 
@@ -40,7 +39,7 @@ def read_epub(file: BinaryIO, head: bytes, encoding: str | None, limit: Limit) -
     claims_to_be = b"epub+zip" in head[:200] or limit.name.lower().endswith(".epub")
     try:
         archive = zipfile.ZipFile(file)
-    except _ZIP_FAULTS:
+    except ZIP_FAULTS:
         if not claims_to_be:
             refuse_other_formats(head, limit.name)
         raise _damaged(limit.name, "its zip archive is incomplete") from None
@@ -122,13 +121,7 @@ class _Files:
         member = self._members[path]
         if path in self._locked or member.flag_bits & 1:
             raise InputError(f"{name} is encrypted with DRM or a password. Get a copy without it from its publisher.")
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack without bound
-            raise _damaged(name, f"{path!r} is packed in a way that EPUB does not allow")
-        try:
-            with self._archive.open(member) as file:
-                return file.read(member.file_size + 1)  # with a size, a false header cannot make it unpack more
-        except _ZIP_FAULTS:
-            raise _damaged(name, f"{path!r} cannot be unpacked") from None
+        return unpacked(self._archive, member, "EPUB", lambda fault: _damaged(name, f"{path!r} {fault}"))
 
     def tree(self, path: str) -> Element:
         return self._parser.parse(decode_text(self.read(path), f"{path!r} in {self._limit.name}", self._encoding))
@@ -332,5 +325,4 @@ def _every_entry(entries: list[_Entry]) -> Iterator[_Entry]:
 
 
 def _is_numbered_chapter(entry: _Entry) -> bool:
-    named = heading(entry.title[:60]) if entry.title else None
-    return named is not None and named.level == CHAPTER and named.is_numbered
+    return level_named(entry.title) == CHAPTER

@@ -68,6 +68,12 @@ def heading(line: str) -> Heading | None:
     return Heading(PART if match["part"] else CHAPTER, " ".join(match[0].lower().split()), bool(title))
 
 
+def level_named(title: str) -> int:
+    """PART or CHAPTER for a title such as "Book II" or "Chapter 3: Rain", and else 0."""
+    named = heading(title[:60]) if title.strip() else None
+    return named.level if named and named.is_numbered else 0
+
+
 def _in_title_case(title: str) -> bool:
     return not any(word.islower() and len(word) > 4 for word in title.split())
 

@@ -18,6 +18,7 @@ from corevoice.io.documents.document import (
     heading_starts,
     is_finished,
     opening_title,
+    whole_number,
 )
 from corevoice.io.documents.drop_capitals import INITIAL
 from corevoice.io.documents.html_notes import Mark, with_notes_linked
@@ -153,7 +154,7 @@ class Flow:
 
     def _enter(self, element: Element, parent: _OpenElement) -> _OpenElement:
         tag = element.tag
-        opened = _OpenElement(element, element.children(), next_number=_whole_number(element.get("start"), 1))
+        opened = _OpenElement(element, element.children(), next_number=whole_number(element.get("start"), 1))
         opened.is_block = tag in BLOCKS or self._is_set_apart(element)
         opened.is_link = parent.is_link or (tag == "a" and _is_internal(element.get("href")))
         opened.furniture, opened.note = parent.furniture, parent.note
@@ -172,7 +173,7 @@ class Flow:
         if opened.is_heading:
             self._level = int(tag[1])
         elif tag == "li" and parent.element.tag == "ol":
-            number = _whole_number(element.get("value"), parent.next_number)
+            number = whole_number(element.get("value"), parent.next_number)
             self._number = f"{number}. "
             parent.next_number = number + 1
         elif tag == "pre":
@@ -313,7 +314,3 @@ def _is_internal(href: str) -> bool:
 
 def _anchors(element: Element) -> list[str]:
     return [anchor for anchor in (element.get("id"), element.get("name")) if anchor]
-
-
-def _whole_number(written: str, default: int) -> int:
-    return int(written) if written.isdecimal() and len(written) < 9 else default

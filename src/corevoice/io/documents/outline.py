@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from corevoice.io.documents.document import Block, Furniture, heading_starts
-from corevoice.io.documents.headings import CHAPTER, PART, chapter_levels, heading
+from corevoice.io.documents.headings import CHAPTER, PART, chapter_levels, heading, level_named
 
 _NUMBERED = re.compile(r"(?:\d{1,3}|[A-Z](?=\.)|[IVX]{1,5}(?=\.))(?:\.\d{1,3})*\.?\s")
 _SECTION = re.compile(r"(?:\d{1,3}|[A-Z])\.\d{1,2}\b")
@@ -37,12 +37,12 @@ def starts_by_outline(blocks: Sequence[Block], entries: Sequence[Entry]) -> dict
     for entry in entries:
         start = with_label(blocks, entry.index)
         titles = [entry.title, blocks[start].text] if entry.is_printed else [entry.title]
-        if chapter_depth is not None and entry.depth > chapter_depth and _level_named(entry.title) != CHAPTER:
+        if chapter_depth is not None and entry.depth > chapter_depth and level_named(entry.title) != CHAPTER:
             continue
         if starts and entry.depth > entries[0].depth and any(_SECTION.match(title) for title in titles):
             continue
-        is_part = any(_level_named(title) == PART for title in titles)
-        is_chapter = any(_level_named(title) == CHAPTER or _NUMBERED.match(title + " ") for title in titles)
+        is_part = any(level_named(title) == PART for title in titles)
+        is_chapter = any(level_named(title) == CHAPTER or _NUMBERED.match(title + " ") for title in titles)
         chapter_depth = entry.depth if is_chapter and not is_part else None
         starts[start] = entry.title or blocks[entry.index].title
     return dict(sorted(starts.items()))
@@ -62,14 +62,14 @@ def starts_by_headings(blocks: Sequence[Block]) -> dict[int, str]:
     """The headings of the top level that repeats, and those that are worded as a chapter's, in any type."""
     read = [block if not (block.furniture or block.note) else Block(" ") for block in blocks]
     worded = chapter_levels([block.text or " " for block in read])
-    numbered = [index for index in worded if _level_named(read[index].text) != 0 or read[index].text[0] in "IVXL"]
+    numbered = [index for index in worded if level_named(read[index].text) != 0 or read[index].text[0] in "IVXL"]
     found = set(heading_starts(read))
     if len(numbered) > 1 or len(found) < 2:
         # Headings below the chapters are their sections.
         level = min((read[index].level for index in numbered if worded[index] == CHAPTER), default=None)
         found = {index for index in found if level is None or read[index].level <= level} | set(worded)
-    parts = [index for index in found if _level_named(read[index].text) == PART and read[index].level]
-    if parts and not any(_level_named(read[index].text) == CHAPTER for index in found):
+    parts = [index for index in found if level_named(read[index].text) == PART and read[index].level]
+    if parts and not any(level_named(read[index].text) == CHAPTER for index in found):
         deeper = [block.level for block in read[min(parts) :] if block.level > read[min(parts)].level]
         top = min(deeper, default=None)
         found |= {index for index, block in enumerate(read) if block.level == top}
@@ -135,12 +135,6 @@ def _counted_sections(blocks: Sequence[Block]) -> list[int]:
             if sum(len(later.text) for later in below) >= _SHORTEST_SECTION:
                 found.append(index)
     return found if len(found) > 2 else []
-
-
-def _level_named(title: str) -> int:
-    """PART or CHAPTER for a title such as "Book II" or "Chapter 3: Rain", and else 0."""
-    named = heading(title[:60]) if title.strip() else None
-    return named.level if named and named.is_numbered else 0
 
 
 def _is_label(block: Block) -> bool:

@@ -33,7 +33,7 @@ from corevoice.tts.books import ChapterFile, Chapters, book_tags, open_chapters,
 from corevoice.tts.cast import Cast
 from corevoice.tts.options import SynthesisOptions
 from corevoice.tts.pipeline import Pipeline
-from corevoice.tts.text_checks import check_script, check_text
+from corevoice.tts.text_checks import check_document
 
 _LOSSLESS_BYTES_A_SECOND = 30_000  # FLAC at 24 kHz
 _LOSSY_BYTES_A_SECOND = 12_000  # MP3 at 96 kbit/s; M4B takes less
@@ -170,9 +170,7 @@ class Run:
             self._enter(Stage("Checking the text"))
             pipeline = _SharingPipeline(self._service, loaded, self._record.choices, stack)
             pipeline.cast.tagged_voices(document.text)
-            check_script(document.text, pipeline.voice)
-            for chapter in document.read_chapters:
-                check_text(chapter.text, pipeline.voice, chapter.title, scheduler.give_way)
+            check_document(document, pipeline.voice, scheduler.give_way)
             lossless = Output("flac", pipeline.voice.rate)
             chapters = stack.enter_context(open_chapters(self._book.chapters_folder, lossless, Inputs(), force=True))
             self._speak(plan_chapters(document, lossless), chapters, pipeline)
